@@ -1,0 +1,76 @@
+"""What the benchmarks share: running the release build as a user would, on Linux."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CHUNKPASS = ROOT / "target/release/chunkpass"
+CORES = sorted(os.sched_getaffinity(0))
+
+Arguments = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A whole process, from its start to its exit."""
+
+    words: int
+    seconds: float
+    megabytes: float
+
+    @property
+    def speed(self) -> float:
+        return self.words / self.seconds
+
+
+def build() -> None:
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+
+
+def pinned(cores: int, command: Arguments) -> list[str | Path]:
+    return ["taskset", "--cpu-list", ",".join(map(str, CORES[:cores])), *command]
+
+
+def parse(arguments: Arguments, cores: int = len(CORES), *, errors: int = 0) -> Run:
+    """Times `chunkpass parse`. Its output is discarded unless the arguments name a file."""
+    # GNU time reports the program's own peak; a child of ours would start from this process's.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = pinned(cores, ["time", "--quiet", "--format=%M", "--output", peak.name, CHUNKPASS, "parse"])
+        start = time.perf_counter()
+        log = subprocess.run([*command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+        seconds = time.perf_counter() - start
+        summary = re.search(rb"(\d+) words?,.* (\d+) errors? in ", log.stderr)
+        if not summary or int(summary[2]) != errors:
+            raise SystemExit(log.stderr[-2000:].decode())
+        return Run(int(summary[1]), seconds, int(peak.read()) * 1.024e-3)
+
+
+def median(runs: Iterable[Run]) -> Run:
+    ordered = sorted(runs, key=lambda run: run.seconds)
+    return ordered[len(ordered) // 2]
+
+
+def output(arguments: Arguments) -> str:
+    return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+
+
+def decompressed(path: Path) -> bytes:
+    return subprocess.run(["zstd", "-dcf", path], check=True, capture_output=True).stdout
+
+
+@contextmanager
+def server(cores: int) -> Iterator[str]:
+    """The address of a server that runs for the length of the block."""
+    command = pinned(cores, [f"{CHUNKPASS}-server", "--listen", "127.0.0.1:0"])
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(line.split()[-1] for line in process.stderr or [] if line.startswith("listening on"))
+        finally:
+            process.kill()

@@ -1,0 +1,154 @@
+//! Turns results into the bytes of an output: what can be done by the batch on any thread, then the
+//! rest in order.
+
+use super::flags::{Compression, OutputFormat};
+use chunkpass::{
+    OffsetUnit, Options, Parsed, Part,
+    formats::{conllu, jsonl, parquet},
+};
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+use std::{
+    io::{self, Write},
+    ops::Range,
+};
+
+/// Level 1 is twice as fast as the default here, and within a tenth of its size.
+const ZSTD_LEVEL: i32 = 1;
+
+/// A batch whose sentences are encoded.
+pub struct Encoded {
+    pub parsed: Parsed,
+    body: Body,
+    /// Each part's share of the body.
+    pub shares: Vec<Range<usize>>,
+}
+
+enum Body {
+    Text(String),
+    Arrow(parquet::Sentences),
+}
+
+pub fn encode(parsed: Parsed, format: OutputFormat, conllu_offsets: Option<OffsetUnit>) -> Encoded {
+    let mut text = String::with_capacity(parsed.word_count() * [80, 200, 0][format as usize]);
+    let mut start = 0;
+    let shares = parsed.parts().map(|part| {
+        match format {
+            OutputFormat::Conllu => conllu::write_part(part, conllu_offsets, &mut text),
+            OutputFormat::Jsonl => jsonl::write_sentences(part, &mut text),
+            OutputFormat::Parquet => {}
+        }
+        let end = if format == OutputFormat::Parquet { start + part.sentences().len() } else { text.len() };
+        std::mem::replace(&mut start, end)..end
+    });
+    let shares = shares.collect();
+    let body =
+        if format == OutputFormat::Parquet { Body::Arrow(parquet::Sentences::of(&parsed)) } else { Body::Text(text) };
+    Encoded { parsed, body, shares }
+}
+
+/// What the parts of the open document have brought so far.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct OpenDocument {
+    pub words: u64,
+    pub errors: u64,
+    /// Parquet rows.
+    rows: usize,
+}
+
+enum Compressor {
+    Zstd(zstd::Encoder<'static, Vec<u8>>),
+    Gzip(GzEncoder<Vec<u8>>),
+}
+
+/// Joins parts into documents, and compresses them.
+pub struct Assembler {
+    format: OutputFormat,
+    options: Options,
+    compression: Compression,
+    text: String,
+    compressor: Option<Compressor>,
+    rows: Option<parquet::Rows>,
+}
+
+impl Assembler {
+    pub fn new(format: OutputFormat, compression: Compression, options: Options) -> io::Result<Self> {
+        let rows = (format == OutputFormat::Parquet).then(|| parquet::Rows::new(options)).transpose()?;
+        Ok(Assembler { format, options, compression, text: String::new(), compressor: None, rows })
+    }
+
+    /// Adds a part with so many `words`, which `document` does not count yet, though it does its
+    /// errors. Returns its size before compression.
+    pub fn add(
+        &mut self,
+        encoded: &Encoded,
+        part: Part,
+        share: Range<usize>,
+        words: u64,
+        document: &mut OpenDocument,
+    ) -> io::Result<u64> {
+        let (header, before) = (part.header(), self.text.len());
+        // A record of which nothing could be read is an error, not an empty document.
+        let rejected = document.words + words == 0 && (document.errors > 0 || !part.is_last());
+        match (&encoded.body, &mut self.rows) {
+            _ if rejected => {}
+            (Body::Arrow(sentences), Some(rows)) => {
+                rows.extend(sentences, share);
+                if part.ends_section() {
+                    rows.end_row(part, document.rows, document.errors)?;
+                    document.rows += 1;
+                }
+                let forms: usize =
+                    part.sentences().flat_map(|sentence| sentence.words()).map(|word| word.form().len()).sum();
+                return Ok(
+                    60 * words + (3 * forms + if part.ends_section() { 32 + header.metadata.len() } else { 0 }) as u64
+                );
+            }
+            (Body::Text(text), _) if self.format == OutputFormat::Jsonl => {
+                match document.words {
+                    0 => jsonl::write_start(header, self.options, &mut self.text),
+                    _ => self.text.push_str(if words > 0 { "," } else { "" }),
+                }
+                self.text.push_str(&text[share]);
+                if part.is_last() {
+                    jsonl::write_end(document.errors, &mut self.text);
+                }
+            }
+            (Body::Text(text), _) => self.text.push_str(&text[share]),
+            (Body::Arrow(_), None) => unreachable!("a run has one format"),
+        }
+        Ok((self.text.len() - before) as u64)
+    }
+
+    /// The bytes that are ready. With `whole`, all that was added, ending a frame or Parquet segment.
+    pub fn take(&mut self, whole: bool) -> io::Result<Vec<u8>> {
+        if let Some(rows) = &mut self.rows {
+            return if whole { rows.take_segment() } else { Ok(vec![]) };
+        }
+        let capacity = self.text.len();
+        let text = std::mem::replace(&mut self.text, String::with_capacity(capacity)).into_bytes();
+        let compressor = match (self.compressor.take(), self.compression) {
+            (Some(open), _) => open,
+            (None, Compression::None) => return Ok(text),
+            (None, Compression::Gzip) => Compressor::Gzip(GzEncoder::new(vec![], flate2::Compression::new(2))),
+            (None, Compression::Zstd) => {
+                let mut encoder = zstd::Encoder::new(vec![], ZSTD_LEVEL)?;
+                encoder.include_checksum(true)?;
+                Compressor::Zstd(encoder)
+            }
+        };
+        let ready = match self.compressor.insert(compressor) {
+            Compressor::Zstd(encoder) => encoder
+                .write_all(&text)
+                .and_then(|()| if whole { encoder.do_finish() } else { Ok(()) })
+                .map(|()| encoder.get_mut()),
+            Compressor::Gzip(encoder) => encoder
+                .write_all(&text)
+                .and_then(|()| if whole { encoder.try_finish() } else { Ok(()) })
+                .map(|()| encoder.get_mut()),
+        };
+        let ready = std::mem::take(ready?);
+        self.compressor.take_if(|_| whole);
+        Ok(ready)
+    }
+}

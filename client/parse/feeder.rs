@@ -1,0 +1,136 @@
+//! Reads the inputs and submits their batches, to a pipeline in this process or to a server.
+
+use super::{
+    encode::{Encoded, encode},
+    flags::{Compression, Parse},
+    plan::{Input, Plan},
+    workspace::Progress,
+};
+use anyhow::{Context, Result};
+use chunkpass::{
+    Activity, Batch, Batcher, Cores, Model, Pipeline, Stage, Ticket,
+    formats::{InputFormat, Reader, parquet, source},
+    service::{self, Client, Connection},
+};
+use crossbeam_channel::Sender;
+use indicatif::ProgressBar;
+use std::{io, sync::Arc, time::Duration};
+use tonic::codec::CompressionEncoding;
+
+/// Batches in flight to a server: enough for one with a dozen cores, or some way off.
+const REMOTE_BATCHES: usize = 48;
+
+pub enum Engine {
+    Local(Pipeline),
+    Remote(Client),
+}
+
+impl Engine {
+    pub fn start(flags: &Parse, cores: &Arc<Cores>) -> Result<Self> {
+        let Some(address) = flags.server.clone() else {
+            let model = Model::open(flags.model.clone().unwrap_or(Model::DEFAULT.into()))?;
+            return Ok(Engine::Local(Pipeline::new(model, flags.kernel.unwrap_or_default(), Arc::clone(cores))));
+        };
+        let connection = Connection {
+            address,
+            model: flags.model.clone().unwrap_or_default().to_string_lossy().into(),
+            token: service::read_token(flags.token_file.as_deref())?,
+            authority: flags
+                .tls_ca
+                .as_ref()
+                .map(|path| std::fs::read(path).with_context(|| path.display().to_string()))
+                .transpose()?,
+            compression: match flags.wire_compression {
+                Some(Compression::Zstd) => Some(CompressionEncoding::Zstd),
+                Some(Compression::Gzip) => Some(CompressionEncoding::Gzip),
+                _ => None,
+            },
+            patience: Duration::from_secs(flags.retry_seconds.into()),
+        };
+        Ok(Engine::Remote(Client::connect(connection)?))
+    }
+
+    pub fn fingerprint(&self) -> String {
+        match self {
+            Engine::Local(pipeline) => pipeline.model().fingerprint(),
+            Engine::Remote(client) => client.fingerprint().into(),
+        }
+    }
+
+    /// How many batches to keep in flight.
+    pub fn capacity(&self, cores: &Cores) -> usize {
+        if matches!(self, Engine::Local(_)) { Pipeline::capacity(cores) } else { REMOTE_BATCHES }
+    }
+
+    /// The stages that run in this process.
+    pub fn stages(&self) -> &'static [Stage] {
+        if matches!(self, Engine::Local(_)) {
+            &Stage::ALL[..=Stage::Write as usize]
+        } else {
+            &[Stage::Read, Stage::Write]
+        }
+    }
+
+    fn submit(&self, batch: Batch, flags: &Parse, plan: &Plan) -> Ticket<Encoded> {
+        let (format, offsets) = (plan.format, flags.offsets.map(|_| flags.options().offsets));
+        let encode = move |parsed| encode(parsed, format, offsets);
+        match self {
+            Engine::Local(pipeline) => pipeline.submit(batch, encode),
+            Engine::Remote(client) => client.submit(batch, encode),
+        }
+    }
+}
+
+/// Sends the ticket of each batch from `progress` on, and `None` after each input. Stops when nobody takes them.
+pub fn feed(
+    flags: &Parse,
+    plan: &Plan,
+    engine: &Engine,
+    cores: &Cores,
+    progress: &Progress,
+    bar: &ProgressBar,
+    tickets: &Sender<Option<Ticket<Encoded>>>,
+) -> Option<()> {
+    let (mut batcher, mut position, mut bytes_before) = (Batcher::new(flags.options()), progress.position, 0);
+    for (index, input) in plan.inputs.iter().enumerate() {
+        bar.set_position(bytes_before);
+        bytes_before += input.metadata.as_ref().map_or(0, |metadata| metadata.len());
+        if index < progress.input {
+            continue;
+        }
+        let mut reader = Reader::new(open(input, flags, bar), &input.name, input.format, flags.fields());
+        position.take().into_iter().for_each(|position| reader.resume(position));
+        let (is_pipe, mut more) = (input.metadata.is_none(), true);
+        while more {
+            // A pipe can block for any time, so no core is held for it, and no text is held back.
+            if is_pipe {
+                cores.time(Stage::Read, Activity::Input, || reader.fetch());
+            }
+            cores.work(Stage::Read, || {
+                if !is_pipe {
+                    reader.fetch();
+                }
+                more = reader.feed(&mut batcher);
+            });
+            if is_pipe || !more {
+                batcher.flush();
+            }
+            while let Some(batch) = batcher.pop() {
+                cores
+                    .time(Stage::Read, Activity::Output, || tickets.send(Some(engine.submit(batch, flags, plan))))
+                    .ok()?;
+            }
+        }
+        tickets.send(None).ok()?;
+    }
+    Some(())
+}
+
+fn open(input: &Input, flags: &Parse, bar: &ProgressBar) -> io::Result<source::Bytes> {
+    let stored = match &input.path {
+        Some(path) if input.format == InputFormat::Parquet => return parquet::rows(path, &flags.fields()),
+        Some(path) => source::open(path, !flags.no_mmap)?,
+        None => source::buffered(io::stdin()),
+    };
+    source::decode(Box::new(bar.wrap_read(stored)), flags.encoding)
+}

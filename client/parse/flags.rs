@@ -1,0 +1,178 @@
+//! The flags of `chunkpass parse`.
+
+use bytesize::ByteSize;
+use chunkpass::{
+    Kernel, OffsetUnit, Options,
+    formats::{
+        InputFormat,
+        jsonl::{Condition, Fields},
+    },
+};
+use clap::ValueEnum;
+use encoding_rs::Encoding;
+use std::{num::NonZeroUsize, path::PathBuf};
+
+/// Parse text into trees
+#[derive(clap::Args)]
+pub struct Parse {
+    /// Files or directories, plain, zstd or gzip; `-` is standard input [default: -]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// A file, or a directory for one output for each input [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// A built-in model's name or a model file; with --server, one of the server's [default: en-fast]
+    #[arg(long, value_name = "NAME|PATH")]
+    pub model: Option<PathBuf>,
+    /// Cores to use [default: all]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// avx512, avx2 or portable; all give the same results [default: the fastest]
+    #[arg(long, value_name = "NAME", conflicts_with = "server")]
+    pub kernel: Option<Kernel>,
+    /// Print the speed, the size of chunks, and each stage's busy time and waits
+    #[arg(long)]
+    pub stats: bool,
+    /// Print errors only: no progress bar and no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+
+    /// [default: by the file's extension, or else text]
+    #[arg(long, value_name = "FORMAT", help_heading = "Input")]
+    pub from: Option<InputFormat>,
+    /// The encoding of input that has no byte order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = encoding, help_heading = "Input")]
+    pub encoding: Option<&'static Encoding>,
+    /// The field that holds a record's text; a dot leads into a nested object
+    #[arg(long, value_name = "FIELD", default_value = "text", help_heading = "Input")]
+    pub text_field: String,
+    /// The field that holds a record's id [default: id, where there is one]
+    #[arg(long, value_name = "FIELD", help_heading = "Input")]
+    pub id_field: Option<String>,
+    /// The fields to carry as metadata, with commas between; "" for none [default: all]
+    #[arg(long, value_name = "FIELDS", value_delimiter = ',', help_heading = "Input")]
+    pub keep_fields: Option<Vec<String>>,
+    /// Parse only records with FIELD=VALUE, or FIELD!=VALUE; repeat it to ask for both
+    #[arg(long = "where", value_name = "CONDITION", help_heading = "Input")]
+    pub conditions: Vec<Condition>,
+    /// Read files without mapping them, for those that may be shortened meanwhile
+    #[arg(long, help_heading = "Input")]
+    pub no_mmap: bool,
+
+    /// [default: by the output's extension, or else conllu]
+    #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+    pub to: Option<OutputFormat>,
+    /// [default: by the output's extension; in a directory, as each input is]
+    #[arg(long, value_name = "METHOD", help_heading = "Output")]
+    pub compress: Option<Compression>,
+    /// What offsets count. CoNLL-U has offsets only if this is given [default: code-points]
+    #[arg(long, value_name = "UNIT", help_heading = "Output")]
+    pub offsets: Option<Unit>,
+    /// Give the probability that each word's head is right
+    #[arg(long, help_heading = "Output")]
+    pub probabilities: bool,
+    /// Start another numbered file after the document that passes this size, before compression
+    #[arg(long, value_name = "SIZE", requires = "output", help_heading = "Output")]
+    pub split_size: Option<ByteSize>,
+
+    /// Go on with a run that was stopped, or start it if there is none
+    #[arg(long, requires = "output", help_heading = "Corpus jobs")]
+    pub resume: bool,
+    /// Replace finished outputs, and discard an unfinished run unless --resume is given
+    #[arg(long, help_heading = "Corpus jobs")]
+    pub force: bool,
+    /// Keep each error's file, line, id and cause in this JSONL file
+    #[arg(long, value_name = "FILE", help_heading = "Corpus jobs")]
+    pub errors: Option<PathBuf>,
+    /// Stop at the first bad record
+    #[arg(long, help_heading = "Corpus jobs")]
+    pub strict: bool,
+
+    /// Parse on a chunkpass-server: HOST:PORT, or https://HOST:PORT for TLS
+    #[arg(long, value_name = "ADDR", help_heading = "Server")]
+    pub server: Option<String>,
+    /// Use TLS, and trust this PEM certificate in place of the system's
+    #[arg(long, value_name = "FILE", requires = "server", help_heading = "Server")]
+    pub tls_ca: Option<PathBuf>,
+    /// Send the bearer token in this file [default: $CHUNKPASS_TOKEN, if set]
+    #[arg(long, value_name = "FILE", requires = "server", help_heading = "Server")]
+    pub token_file: Option<PathBuf>,
+    /// Compress requests and responses [default: none]
+    #[arg(long, value_name = "METHOD", requires = "server", help_heading = "Server")]
+    pub wire_compression: Option<Compression>,
+    /// How long to try to reconnect after the connection is lost
+    #[arg(long, value_name = "N", default_value_t = 60, help_heading = "Server")]
+    pub retry_seconds: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum OutputFormat {
+    Conllu,
+    Jsonl,
+    Parquet,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Compression {
+    None,
+    Zstd,
+    Gzip,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Unit {
+    #[value(alias = "code_points", alias = "codepoints")]
+    CodePoints,
+    Bytes,
+    Utf16,
+}
+
+/// A value as the command line spells it.
+pub fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("expected a label such as latin1, windows-1251, shift_jis or utf-16le")
+}
+
+impl Parse {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.probabilities = self.probabilities;
+        options.offsets = match self.offsets {
+            None | Some(Unit::CodePoints) => OffsetUnit::CodePoints,
+            Some(Unit::Bytes) => OffsetUnit::Bytes,
+            Some(Unit::Utf16) => OffsetUnit::Utf16,
+        };
+        options
+    }
+
+    pub fn fields(&self) -> Fields {
+        Fields {
+            text: self.text_field.clone(),
+            id: self.id_field.clone(),
+            keep: self.keep_fields.clone(),
+            conditions: self.conditions.clone(),
+        }
+    }
+
+    /// Every flag that bears on the output, so that a resumed run can be held to them.
+    pub fn identity(&self) -> serde_json::Value {
+        serde_json::json!({
+            "from": self.from.map(name_of),
+            "encoding": self.encoding.map(Encoding::name),
+            "text-field": self.text_field,
+            "id-field": self.id_field,
+            "keep-fields": self.keep_fields,
+            "where": self.conditions.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "to": self.to.map(name_of),
+            "compress": self.compress.map(name_of),
+            "offsets": self.offsets.map(name_of),
+            "probabilities": self.probabilities,
+            "split-size": self.split_size.map(|size| size.as_u64()),
+            "errors": self.errors.as_ref().map(|path| path.file_name().unwrap_or_default().to_string_lossy()),
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! `chunkpass parse`
+//!
+//! A [`plan`] pairs inputs with outputs. The [`feeder`]'s thread reads and submits batches, and the
+//! [`writer`] takes their results in order, while the [`workspace`]'s thread makes them durable.
+
+mod encode;
+mod feeder;
+mod flags;
+mod plan;
+mod report;
+mod workspace;
+mod writer;
+
+pub use flags::Parse;
+
+use anyhow::{Result, anyhow};
+use chunkpass::{Activity, Cores, Error, Stage};
+use crossbeam_channel::bounded;
+use feeder::Engine;
+use plan::Plan;
+use report::Report;
+use std::{process::ExitCode, sync::Arc, thread, time::Instant};
+use workspace::{Progress, Start, Workspace};
+use writer::Writer;
+
+/// Checkpoints that may wait for the disk. Each holds open files.
+const WAITING_CHECKPOINTS: usize = 32;
+
+impl Parse {
+    pub fn run(self) -> Result<ExitCode> {
+        let started = Instant::now();
+        let (plan, cores) = (Arc::new(Plan::new(&self)?), Arc::new(Cores::new(self.threads)));
+        let (engine, flags) = (Engine::start(&self, &cores)?, Arc::new(self));
+
+        let (mut progress, mut checkpoints, mut keeper) = (Progress::default(), None, None);
+        if let Some(directory) = &plan.workspace {
+            let workspace = match Workspace::open(directory, &plan, &flags, &engine.fingerprint())? {
+                Start::From(workspace) => workspace,
+                Start::Finished(errors) => {
+                    crate::say(format_args!("nothing to resume: this run has finished, with {errors} errors"));
+                    return Ok(exit_code(errors));
+                }
+            };
+            let (sender, receiver) = bounded(WAITING_CHECKPOINTS);
+            (progress, checkpoints) = (workspace.progress(), Some(sender));
+            keeper = Some(thread::spawn(move || workspace.keep(receiver)));
+        }
+
+        let (report, stages) = (Report::new(&flags, &plan, started), engine.stages());
+        let (sender, tickets) = bounded(engine.capacity(&cores));
+        // Never joined: when writing fails, it may be waiting for a pipe.
+        thread::spawn({
+            let (flags, plan, cores, progress, bar) =
+                (flags.clone(), plan.clone(), cores.clone(), progress.clone(), report.bar.clone());
+            move || feeder::feed(&flags, &plan, &engine, &cores, &progress, &bar, &sender)
+        });
+        let written = Writer::new(&flags, &plan, &cores, report, progress, checkpoints).and_then(|mut writer| {
+            while writer.progress.input < plan.inputs.len() {
+                let next = || tickets.recv().map_err(|_| Error::Internal)?.map(|ticket| ticket.wait()).transpose();
+                match cores.time(Stage::Write, Activity::Input, next)? {
+                    Some(encoded) => writer.write(&encoded)?,
+                    None => writer.end_input()?,
+                }
+            }
+            Ok((writer.report, writer.progress.counts))
+        });
+        if let Some(keeper) = keeper {
+            keeper.join().map_err(|_| anyhow!(Error::Internal))??;
+        }
+
+        let (report, counts) = written?;
+        report.bar.finish_and_clear();
+        if !flags.quiet {
+            report.summary(&counts);
+        }
+        if flags.stats {
+            report.stats(&cores, stages);
+        }
+        Ok(exit_code(counts.errors))
+    }
+}
+
+fn exit_code(errors: u64) -> ExitCode {
+    if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,284 @@
+//! Which files are read, and where each one's results go.
+
+use super::flags::{Compression, OutputFormat, Parse};
+use crate::files::check_output;
+use anyhow::{Context, Result, bail, ensure};
+use chunkpass::formats::{InputFormat, source_name};
+use std::{
+    collections::{HashMap, HashSet},
+    fs::Metadata,
+    path::{Path, PathBuf},
+};
+use walkdir::WalkDir;
+
+pub struct Input {
+    /// `None` is standard input.
+    pub path: Option<PathBuf>,
+    /// Its path below the directory that was named, without a compression suffix. No two are alike.
+    pub name: String,
+    pub format: InputFormat,
+    /// For a regular file.
+    pub metadata: Option<Metadata>,
+    /// An index into the outputs.
+    pub output: usize,
+}
+
+pub struct Output {
+    /// `None` is standard output.
+    pub path: Option<PathBuf>,
+    pub compression: Compression,
+}
+
+pub struct Plan {
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<Output>,
+    pub format: OutputFormat,
+    pub split_bytes: Option<u64>,
+    /// Where unfinished outputs are kept. Standard output, a pipe or a device has no such place.
+    pub workspace: Option<PathBuf>,
+}
+
+/// A file name as its stem, its format's extension in lower case, and its compression.
+fn dissect(path: &Path) -> (PathBuf, String, Compression) {
+    let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (plain, compression) = match extension(path).as_str() {
+        "zst" | "zstd" => (path.with_extension(""), Compression::Zstd),
+        "gz" | "gzip" => (path.with_extension(""), Compression::Gzip),
+        _ => (path.to_owned(), Compression::None),
+    };
+    let extension = extension(&plain);
+    (plain, extension, compression)
+}
+
+fn input_format(extension: &str) -> Option<InputFormat> {
+    match extension {
+        "txt" | "text" => Some(InputFormat::Text),
+        "jsonl" | "ndjson" | "json" => Some(InputFormat::Jsonl),
+        "conllu" | "conll" => Some(InputFormat::Conllu),
+        "parquet" | "pq" => Some(InputFormat::Parquet),
+        _ => None,
+    }
+}
+
+fn output_format(extension: &str) -> Option<OutputFormat> {
+    match input_format(extension)? {
+        InputFormat::Jsonl => Some(OutputFormat::Jsonl),
+        InputFormat::Parquet => Some(OutputFormat::Parquet),
+        _ => Some(OutputFormat::Conllu),
+    }
+}
+
+impl Input {
+    pub fn place(&self) -> String {
+        self.path.as_ref().map_or("stdin".into(), |path| path.display().to_string())
+    }
+}
+
+impl Plan {
+    pub fn new(flags: &Parse) -> Result<Self> {
+        let out = flags.output.as_deref().filter(|&path| path != Path::new("-"));
+        let (_, extension, compression) = dissect(out.unwrap_or(Path::new("")));
+        let names_file = output_format(&extension).is_some() || compression != Compression::None;
+        let directory = out.filter(|out| {
+            let from_directory = flags.files.iter().any(|path| path.is_dir()) && !names_file && !out.exists();
+            out.is_dir() || from_directory || out.to_string_lossy().ends_with(std::path::is_separator)
+        });
+        let format =
+            flags.to.or(output_format(&extension).filter(|_| directory.is_none())).unwrap_or(OutputFormat::Conllu);
+        let inputs = find_inputs(flags, directory)?;
+        let mut plan = Plan {
+            inputs,
+            outputs: vec![],
+            format,
+            split_bytes: flags.split_size.map(|size| size.as_u64()),
+            workspace: None,
+        };
+
+        if let Some(directory) = directory {
+            plan.mirror_inputs(directory, flags.compress)?;
+            plan.workspace = Some(directory.join(".chunkpass-unfinished"));
+        } else {
+            let is_stream = |out: &Path| {
+                out.metadata().is_ok_and(|found| !found.is_file()) || out.starts_with("/dev/fd") || out == "/dev/stdout"
+            };
+            // A link is written through, as the shell would.
+            let path = out.map(|out| {
+                if out.is_symlink() && !is_stream(out) { out.canonicalize().unwrap_or(out.into()) } else { out.into() }
+            });
+            if let Some(path) = &path {
+                check_output(path, plan.inputs.iter().filter_map(|input| input.path.as_ref()))?;
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                plan.workspace = (!is_stream(path)).then(|| path.with_file_name(format!(".{name}.unfinished")));
+            }
+            plan.outputs.push(Output { path, compression: flags.compress.unwrap_or(compression) });
+        }
+        plan.check(flags)?;
+        Ok(plan)
+    }
+
+    /// Gives each input an output of the same relative path.
+    fn mirror_inputs(&mut self, directory: &Path, compress: Option<Compression>) -> Result<()> {
+        let mut taken = HashMap::new();
+        for input in &mut self.inputs {
+            let (name, extension, _) = dissect(Path::new(&input.name));
+            let mut path = directory
+                .join(if input_format(&extension).is_some() { name.with_extension("") } else { name })
+                .into_os_string();
+            let like_input =
+                input.path.as_deref().filter(|_| self.format != OutputFormat::Parquet).map(|path| dissect(path).2);
+            let compression = compress.or(like_input).unwrap_or(Compression::None);
+            path.extend([
+                ".".as_ref(),
+                super::flags::name_of(self.format).as_ref(),
+                ["", ".zst", ".gz"][compression as usize].as_ref(),
+            ]);
+            if let Some(other) = taken.insert(path.clone(), input.place()) {
+                bail!(
+                    "{other} and {} would both be written to {}; rename one, or parse them apart",
+                    input.place(),
+                    path.display()
+                );
+            }
+            input.output = self.outputs.len();
+            self.outputs.push(Output { path: Some(path.into()), compression });
+        }
+        Ok(())
+    }
+
+    fn check(&self, flags: &Parse) -> Result<()> {
+        let compressed = self.outputs.iter().any(|output| output.compression != Compression::None);
+        ensure!(
+            self.format != OutputFormat::Parquet || !compressed,
+            "Parquet is compressed within; its file cannot be compressed again"
+        );
+        ensure!(
+            self.workspace.is_some() || !(flags.resume || flags.split_size.is_some()),
+            "--resume and --split-size need an output file or directory"
+        );
+        for input in &self.inputs {
+            let records = matches!(input.format, InputFormat::Jsonl | InputFormat::Parquet);
+            let names_fields = flags.text_field != "text" || flags.id_field.is_some() || !flags.conditions.is_empty();
+            ensure!(
+                records || !names_fields,
+                "{} is not read as JSONL or Parquet, so it has no fields; name its format with --from",
+                input.place()
+            );
+            let stream = input.metadata.is_none() && input.path.as_ref().is_none_or(|path| path.exists());
+            ensure!(!(stream && flags.resume), "--resume needs files, since {} cannot be read again", input.place());
+            ensure!(
+                !(stream && input.format == InputFormat::Parquet),
+                "Parquet can be read from a file only, not from {}",
+                input.place()
+            );
+        }
+        let read: HashSet<_> =
+            self.inputs.iter().filter_map(|input| input.path.as_ref()?.canonicalize().ok()).collect();
+        for path in (0..self.outputs.len()).flat_map(|output| self.existing(output)) {
+            ensure!(
+                !read.contains(&path.canonicalize()?),
+                "{} is also an input; choose another output",
+                path.display()
+            );
+        }
+        if let Some(errors) = &flags.errors {
+            check_output(errors, self.inputs.iter().filter_map(|input| input.path.as_ref())).or_else(|error| {
+                if self.workspace.as_ref().is_some_and(|workspace| workspace.parent() == errors.parent())
+                    && !errors.exists()
+                {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
+            let same = |output: &Output| {
+                output
+                    .path
+                    .as_ref()
+                    .is_some_and(|path| std::path::absolute(path).ok() == std::path::absolute(errors).ok())
+            };
+            ensure!(
+                !self.outputs.iter().any(same),
+                "{} is also an output; choose another file for --errors",
+                errors.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// The name of one file of an output. With `--split-size` they are numbered.
+    pub fn file(&self, output: usize, piece: u32) -> PathBuf {
+        let path = self.outputs[output].path.clone().unwrap_or("standard output".into());
+        if self.split_bytes.is_none() {
+            return path;
+        }
+        let (plain, extension, _) = dissect(&path);
+        let stem = if output_format(&extension).is_some() { plain.with_extension("") } else { plain };
+        let [stem, name] = [&stem, &path].map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        path.with_file_name(format!("{stem}-{piece:05}{}", &name[stem.len()..]))
+    }
+
+    /// The finished files that an output would replace.
+    pub fn existing(&self, output: usize) -> impl Iterator<Item = PathBuf> {
+        let pieces = if self.workspace.is_none() {
+            0
+        } else if self.split_bytes.is_some() {
+            u32::MAX
+        } else {
+            1
+        };
+        (0..pieces).map(move |piece| self.file(output, piece)).take_while(|path| path.exists())
+    }
+}
+
+/// Every file that is named, and those below each directory that are not hidden, in order of name.
+fn find_inputs(flags: &Parse, output_directory: Option<&Path>) -> Result<Vec<Input>> {
+    let mut found = vec![];
+    for named in &flags.files {
+        if !named.is_dir() {
+            let path = Some(named.clone()).filter(|path| path != Path::new("-"));
+            found.push((path.as_ref().and_then(|path| path.file_name()).map_or("stdin".into(), PathBuf::from), path));
+            continue;
+        }
+        let is_output =
+            |path: &Path| output_directory.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
+        ensure!(!is_output(named), "{} is also an input; choose another output", named.display());
+        let walk = WalkDir::new(named).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| {
+            !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && !(entry.file_type().is_dir() && is_output(entry.path()))
+        }) {
+            // What cannot be listed is reported when it fails to open.
+            let path = match &entry {
+                Ok(entry) if !entry.file_type().is_file() => continue,
+                Ok(entry) => entry.path(),
+                Err(error) => error.path().unwrap_or(named),
+            };
+            found.push((path.strip_prefix(named)?.to_owned(), Some(path.to_owned())));
+        }
+    }
+    found.extend(flags.files.is_empty().then(|| ("stdin".into(), None)));
+    let Some((_, first)) = found.first() else { bail!("{} has no files", flags.files[0].display()) };
+    if let Some(first) =
+        first.as_ref().filter(|_| found.iter().all(|(_, path)| path.as_ref().is_some_and(|path| !path.exists())))
+    {
+        first.metadata().with_context(|| first.display().to_string())?;
+    }
+
+    let mut names = HashMap::<String, usize>::new();
+    let input = |(name, path): (PathBuf, Option<PathBuf>)| {
+        let (name, extension, _) = dissect(&name);
+        let mut name = name.to_string_lossy().into_owned();
+        while let repeats @ 2.. = *names.entry(source_name(&name)).and_modify(|count| *count += 1).or_insert(1) {
+            name = format!("{name}~{repeats}");
+        }
+        let metadata = path.as_ref().and_then(|path| path.metadata().ok()).filter(Metadata::is_file);
+        Input {
+            path,
+            name,
+            format: flags.from.or(input_format(&extension)).unwrap_or(InputFormat::Text),
+            metadata,
+            output: 0,
+        }
+    };
+    Ok(found.into_iter().map(input).collect())
+}

@@ -1,0 +1,64 @@
+//! What the inside and outside parsers share: choosing a tree over a group of nodes, and labelling it.
+
+mod spanning_tree;
+
+use crate::{
+    kernels::{Activations, ArcScores, Clip, Kernel, Linear},
+    model::network::Attacher,
+};
+use spanning_tree::SpanningTree;
+use std::ops::Range;
+
+/// Arcs between the words of a batch.
+pub struct Arcs {
+    /// A dependent, then its head.
+    pub pairs: Vec<[u32; 2]>,
+    pub deprels: Vec<u16>,
+    /// Words, and the probability of the head that each got among its group. Empty unless asked for.
+    pub probabilities: Vec<(u32, f32)>,
+}
+
+/// Finds the best tree of one group after another.
+pub struct Decoder {
+    kernel: Kernel,
+    vectors: Activations,
+    scores: ArcScores,
+    tree: SpanningTree,
+}
+
+impl Decoder {
+    pub fn new(attacher: &Attacher<Linear>, kernel: Kernel, nodes: &Activations) -> Self {
+        let vectors = kernel.hidden(&attacher.arcs, nodes, Clip::Symmetric);
+        Decoder { kernel, vectors, scores: ArcScores::new(attacher.distances.biases()), tree: SpanningTree::default() }
+    }
+
+    /// The arcs of the best tree over `group`, as indices within it. Arcs may cross. Without a
+    /// given `root`, the scores choose one.
+    pub fn decode(&mut self, group: Range<u32>, root: Option<usize>) -> impl Iterator<Item = [u32; 2]> {
+        self.kernel.score_arcs(&self.vectors, group.start as usize..group.end as usize, &mut self.scores);
+        let heads = self.tree.best(&self.scores.best, root, |dependent, head| self.scores.get(dependent, head));
+        (0..)
+            .zip(heads)
+            .map(|(dependent, &head)| [dependent, head.into()])
+            .filter(|[dependent, head]| dependent != head)
+    }
+
+    /// For each node of the group last decoded, the probability of its head.
+    pub fn probabilities(&self) -> impl Iterator<Item = f32> {
+        self.tree
+            .heads()
+            .iter()
+            .enumerate()
+            .map(|(node, &head)| self.scores.probability(self.kernel, node, head.into()))
+    }
+}
+
+impl Attacher<Linear> {
+    /// The relation of each pair of `nodes`.
+    pub fn label(&self, kernel: Kernel, nodes: &Activations, pairs: &[[u32; 2]]) -> Vec<u16> {
+        let mut deprels = self.labels.classify(kernel, &nodes.gather(pairs.as_flattened(), 2), Clip::Rectified);
+        // The classifier has no class for `root`, the first relation.
+        deprels.iter_mut().for_each(|deprel| *deprel += 1);
+        deprels
+    }
+}

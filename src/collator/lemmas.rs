@@ -1,0 +1,89 @@
+//! Lemmas, by an edit that is looked up for the form and tag, or else for the form's ending.
+
+use crate::{
+    model::Table,
+    text::{capitalize, hash, straighten, suffix},
+};
+use serde::{Deserialize, Serialize};
+
+/// The longest ending, in characters, by which an unlisted form is judged.
+pub const MAX_ENDING: usize = 5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Case {
+    #[default]
+    Keep,
+    Lower,
+    Title,
+}
+
+/// Changes a form's case, then its end. The default changes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Edit {
+    pub case: Case,
+    /// In characters.
+    pub strip: usize,
+    pub append: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct LemmaRules {
+    /// The first changes nothing.
+    pub edits: Vec<Edit>,
+    /// From [`form_key`] or one of the [`ending_keys`] to an edit.
+    pub table: Table,
+    /// Whether lemmas have straight quotes where their forms have curly ones.
+    #[serde(default)]
+    pub straight_quotes: bool,
+}
+
+/// `form` has straight quotes, here and in [`ending_keys`].
+pub fn form_key(form: &str, tag: u16) -> u64 {
+    hash(form, u64::from(tag) << 2)
+}
+
+/// The keys of a form's endings, from the empty one up. Each knows whether the form is in lower
+/// case, in capitals or mixed.
+pub fn ending_keys(form: &str, tag: u16) -> impl DoubleEndedIterator<Item = u64> {
+    let case = match () {
+        _ if !form.chars().any(char::is_uppercase) => 1,
+        _ if form.chars().any(char::is_lowercase) => 2,
+        _ => 3,
+    };
+    let longest = form.chars().take(MAX_ENDING).count();
+    (0..=longest).map(move |length| hash(suffix(form, length), u64::from(tag) << 2 | case))
+}
+
+impl LemmaRules {
+    pub fn look_up(&self, form: &str, tag: u16, straight: &mut String) -> u16 {
+        straight.clear();
+        straight.extend(form.chars().map(straighten));
+        self.table.get(form_key(straight, tag)).unwrap_or_else(|| self.by_ending(straight, tag))
+    }
+
+    pub fn by_ending(&self, form: &str, tag: u16) -> u16 {
+        ending_keys(form, tag).rev().find_map(|key| self.table.get(key)).unwrap_or(0)
+    }
+}
+
+impl Edit {
+    /// Appends the lemma of `form`, which is never empty.
+    #[inline]
+    pub fn apply(&self, form: &str, lemma: &mut String) {
+        let start = lemma.len();
+        match self.case {
+            Case::Keep => lemma.push_str(form),
+            Case::Lower if form.is_ascii() => {
+                lemma.push_str(form);
+                lemma[start..].make_ascii_lowercase();
+            }
+            Case::Lower => lemma.push_str(&form.to_lowercase()),
+            Case::Title => lemma.push_str(&capitalize(&form.to_lowercase())),
+        }
+        let kept = lemma.len() - suffix(&lemma[start..], self.strip).len();
+        if kept > start || !self.append.is_empty() {
+            lemma.truncate(kept);
+            lemma.push_str(&self.append);
+        }
+    }
+}

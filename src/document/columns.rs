@@ -1,0 +1,146 @@
+//! The flat columns that the stages fill. Nothing here is allocated by the word.
+
+use super::Problem;
+use std::ops::Range;
+
+/// A list of strings in one buffer.
+#[derive(Default)]
+pub struct Strings {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Strings {
+    #[inline]
+    pub fn push(&mut self, string: &str) {
+        self.push_with(|text| text.push_str(string));
+    }
+
+    /// Adds the string that `write` appends.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+        write(&mut self.text);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    /// A column that was not filled this far reads as empty.
+    #[inline]
+    pub fn get(&self, index: usize) -> &str {
+        let (text, bytes) = self.locate(index);
+        &text[bytes]
+    }
+
+    /// The whole buffer, and where in it a string lies.
+    #[inline]
+    pub fn locate(&self, index: usize) -> (&str, Range<usize>) {
+        let Some(&end) = self.ends.get(index) else { return ("", 0..0) };
+        (&self.text, self.ends.get(index.wrapping_sub(1)).map_or(0, |&start| start as usize)..end as usize)
+    }
+
+    /// Sets a string beyond the last, for a column that few words have.
+    pub fn set(&mut self, index: usize, string: &str) {
+        self.ends.resize(index, self.text.len() as u32);
+        self.push(string);
+    }
+}
+
+/// Whether a sentence ends after a word.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Break {
+    /// No: the word's token goes on.
+    InToken,
+    /// No, says the input; but a sentence over the limit may be cut here.
+    GivenNo,
+    /// The model decides.
+    Open,
+    /// Yes.
+    End,
+    /// Yes, since a form over the limit was cut here.
+    Cut,
+}
+
+pub struct Multiword {
+    pub words: Range<u32>,
+    pub span: Range<u32>,
+}
+
+#[derive(Default)]
+pub struct PassageWords {
+    pub words: Range<u32>,
+    /// Comment lines that came with it, each ending in a newline.
+    pub comments: String,
+    /// Lines are counted from the passage's first.
+    pub problems: Vec<Problem>,
+}
+
+/// The splitter's columns.
+#[derive(Default)]
+pub struct Words {
+    /// One for each passage of the batch.
+    pub passages: Vec<PassageWords>,
+    pub forms: Strings,
+    /// Offsets from the start of the passage.
+    pub spans: Vec<Range<u32>>,
+    pub space_after: Vec<bool>,
+    pub breaks: Vec<Break>,
+    /// The MISC that came with a word.
+    pub misc: Strings,
+    pub multiword: Vec<Multiword>,
+    pub multiword_forms: Strings,
+    pub multiword_misc: Strings,
+}
+
+impl Words {
+    pub fn len(&self) -> u32 {
+        self.spans.len() as u32
+    }
+
+    #[inline]
+    pub fn push(&mut self, form: &str, span: Range<u32>, space_after: bool, after: Break) {
+        self.forms.push(form);
+        self.spans.push(span);
+        self.space_after.push(space_after);
+        self.breaks.push(after);
+    }
+
+    /// Makes one token of some words.
+    pub fn join(&mut self, words: Range<u32>, form: &str, span: Range<u32>, misc: &str) {
+        self.multiword.push(Multiword { words, span });
+        self.multiword_forms.push(form);
+        self.multiword_misc.push(misc);
+    }
+}
+
+#[derive(Clone)]
+pub struct SentenceRecord {
+    pub words: Range<u32>,
+    /// Its index in the batch.
+    pub passage: u32,
+    /// Counted from 1 in its passage.
+    pub number: u32,
+    /// Whether it is a piece of something over a limit.
+    pub cut: bool,
+}
+
+/// The columns of the later stages. Heads count from 1 in the sentence, with 0 for the root.
+#[derive(Default)]
+pub struct Annotation {
+    pub sentences: Vec<SentenceRecord>,
+    pub lemmas: Strings,
+    pub tags: Vec<u16>,
+    pub heads: Vec<u16>,
+    pub deprels: Vec<u16>,
+    /// The head of each word's chunk.
+    pub chunk_heads: Vec<u16>,
+    /// Empty unless asked for.
+    pub entities: Vec<u16>,
+    /// Of each word's head. Empty unless asked for.
+    pub probabilities: Vec<f32>,
+}
+
+/// All that was found in a batch's passages.
+#[derive(Default)]
+pub struct Analysis {
+    pub words: Words,
+    pub annotation: Annotation,
+}

@@ -1,0 +1,96 @@
+//! The formats that corpora come in and results go out in.
+
+pub mod conllu;
+pub mod jsonl;
+pub mod parquet;
+mod reader;
+pub mod source;
+
+pub use reader::Reader;
+pub(crate) use source::read_to_string;
+
+use crate::{
+    Header, Markup, Sentence,
+    text::{is_invisible, nfc},
+};
+
+/// How a source holds its documents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum InputFormat {
+    /// Running text, one document a file
+    Text,
+    /// One document a line
+    Lines,
+    /// One sentence a line
+    Sentences,
+    /// One sentence a line, already split at spaces
+    Tokens,
+    /// One JSON object a line, each a document
+    Jsonl,
+    /// CoNLL-U; sentences, words, comments and MISC are kept
+    Conllu,
+    /// One row a document
+    Parquet,
+}
+
+impl InputFormat {
+    fn markup(self) -> Markup {
+        match self {
+            InputFormat::Sentences => Markup::Sentences,
+            InputFormat::Tokens => Markup::Tokens,
+            InputFormat::Conllu => Markup::Conllu,
+            _ => Markup::Text,
+        }
+    }
+
+    fn is_one_document(self) -> bool {
+        matches!(self, InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens)
+    }
+}
+
+/// A name as sentence ids hold it: they allow no spacing, and give slashes a meaning.
+pub fn source_name(name: &str) -> String {
+    nfc(&name.replace(|c| is_invisible(c) || c == '/' || c == '\\', "_")).into_owned()
+}
+
+/// The id of a document that has none of its own.
+fn write_document_number(header: &Header, out: &mut String) {
+    if !header.origin.source.is_empty() {
+        out.extend([&header.origin.source, "-"]);
+    }
+    write_number(header.origin.documents_before + 1, out);
+}
+
+/// `source-document-passage-sentence`, which needs nothing from other batches.
+fn write_generated_id(header: &Header, sentence: Sentence, out: &mut String) {
+    let (passage, number) = sentence.number();
+    write_document_number(header, out);
+    for number in [passage, number.into()] {
+        out.push('-');
+        write_number(number, out);
+    }
+}
+
+/// The id that CoNLL-U input gave, or else a generated one.
+fn write_sentence_id(header: &Header, sentence: Sentence, out: &mut String) {
+    match sentence.comments().find_map(|comment| conllu::comment_value(comment, "sent_id")) {
+        Some(id) => out.push_str(id),
+        None => write_generated_id(header, sentence, out),
+    }
+}
+
+#[inline]
+fn write_number(number: u64, out: &mut String) {
+    if number >= 100 {
+        return out.push_str(itoa::Buffer::new().format(number));
+    } else if number >= 10 {
+        out.push(char::from(b'0' + number as u8 / 10));
+    }
+    out.push(char::from(b'0' + number as u8 % 10));
+}
+
+fn write_probability(probability: f32, out: &mut String) {
+    let thousandths = (probability * 1000.0).round() as u16;
+    let digit = |place: u16| char::from(b'0' + (thousandths / place % 10) as u8);
+    out.extend([digit(1000), '.', digit(100), digit(10), digit(1)]);
+}

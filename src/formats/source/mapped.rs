@@ -1,0 +1,56 @@
+//! Reads a regular file through a memory map, in constant memory.
+#![allow(unsafe_code)]
+
+use memmap2::Mmap;
+use std::{
+    fs::File,
+    io::{self, BufRead, Read},
+};
+
+/// How much is handed out at a time, and how far the reader gets before pages are released.
+const SLICE_BYTES: usize = 256 << 10;
+const RELEASE_BYTES: usize = 2 << 20;
+
+pub struct Mapped {
+    map: Mmap,
+    read: usize,
+    released: usize,
+}
+
+impl Mapped {
+    pub fn new(file: &File) -> io::Result<Self> {
+        // SAFETY: we never write to an input, and its bytes are copied out before anything checks
+        // them. Another program that shortens the file ends ours with SIGBUS; `--no-mmap` is for that.
+        let map = unsafe { Mmap::map(file) }?;
+        #[cfg(unix)]
+        map.advise(memmap2::Advice::Sequential)?;
+        Ok(Mapped { map, read: 0, released: 0 })
+    }
+}
+
+impl BufRead for Mapped {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.read - self.released >= RELEASE_BYTES {
+            // SAFETY: the map is shared and read-only, so a released page would be read again
+            // unchanged; and `&mut self` shows that no slice of it is borrowed.
+            #[cfg(unix)]
+            unsafe {
+                self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, self.released, RELEASE_BYTES)
+            }?;
+            self.released += RELEASE_BYTES;
+        }
+        Ok(&self.map[self.read..self.map.len().min(self.read + SLICE_BYTES)])
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.read += bytes;
+    }
+}
+
+impl Read for Mapped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.fill_buf()?.read(buffer)?;
+        self.consume(bytes);
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,95 @@
+//! The 8-bit vectors that pass between layers.
+
+use super::vector::{LANES, Vector, blocks, blocks_mut};
+
+/// The value of one unit of a byte. Training clips every activation to the range that this gives,
+/// so scales never depend on calibration or on the batch.
+pub const ACTIVATION_STEP: f32 = 1.0 / 32.0;
+/// The largest magnitude of an activation.
+pub const ACTIVATION_LIMIT: f32 = 127.0 * ACTIVATION_STEP;
+/// The byte that stands for zero.
+pub(super) const ZERO: u8 = 128;
+
+/// A hidden layer's nonlinearity.
+#[derive(Clone, Copy)]
+pub enum Clip {
+    /// The identity, up to the limit either side.
+    Symmetric,
+    /// A ReLU, up to the limit.
+    Rectified,
+}
+
+impl Clip {
+    pub fn low(self) -> f32 {
+        match self {
+            Clip::Symmetric => -ACTIVATION_LIMIT,
+            Clip::Rectified => 0.0,
+        }
+    }
+}
+
+/// A row of bytes for each word.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activations {
+    pub(super) width: usize,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Activations {
+    fn with_capacity(rows: usize, width: usize) -> Self {
+        Activations { width, bytes: Vec::with_capacity(rows * width) }
+    }
+
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        Activations { width, bytes: vec![ZERO; rows * width] }
+    }
+
+    /// The byte nearest to a value.
+    pub fn encode(value: f32) -> u8 {
+        ((value / ACTIVATION_STEP).round() + f32::from(ZERO)) as u8
+    }
+
+    pub fn rows(&self) -> usize {
+        self.bytes.len() / self.width
+    }
+
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> &[u8] {
+        &self.bytes[index * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut(&mut self, index: usize) -> &mut [u8] {
+        &mut self.bytes[index * self.width..][..self.width]
+    }
+
+    /// The chosen rows, with each `joined` of them side by side as one row.
+    pub fn gather(&self, rows: &[u32], joined: usize) -> Self {
+        let mut gathered = Activations::with_capacity(rows.len() / joined, self.width * joined);
+        for &row in rows {
+            gathered.bytes.extend_from_slice(self.row(row as usize));
+        }
+        gathered
+    }
+}
+
+dispatch! {
+    /// The clipped sum of each `terms` of the `rows` of a table that is laid out as activations are.
+    fn sum_rows(table: &[u8], width: usize, rows: &[u32], terms: usize) -> Activations = sum_rows
+}
+
+#[inline(always)]
+fn sum_rows<V: Vector, const R: usize>(table: &[u8], width: usize, rows: &[u32], terms: usize) -> Activations {
+    let mut sums = Activations::zeros(rows.len() / terms, width);
+    let (table, stride) = (blocks(table), width / LANES);
+    for (index, rows) in rows.chunks_exact(terms).enumerate() {
+        for (block, bytes) in blocks_mut(sums.row_mut(index)).iter_mut().enumerate() {
+            let mut sum = V::splat((1.0 - terms as f32) * f32::from(ZERO));
+            for &row in rows {
+                sum = sum.add(V::from_bytes(&table[row as usize * stride + block]));
+            }
+            *bytes = sum.clamp(1.0, 255.0).to_bytes();
+        }
+    }
+    sums
+}

@@ -1,0 +1,132 @@
+//! The arithmetic of the networks: int8 for parsing, f32 for training.
+//!
+//! Each routine is written once, over the sixteen lanes of a [`Vector`](vector::Vector). Only that
+//! trait's few operations differ by processor, and each is exact or rounded as IEEE 754 prescribes,
+//! so every kernel gives the same bits.
+#![allow(unsafe_code)]
+// Register tiles read best with indices, and iterator closures would not inherit the CPU features.
+#![allow(clippy::needless_range_loop)]
+
+/// Defines a method of [`Kernel`] that runs `$generic::<Vector, ROWS>`, compiled for the processor.
+/// `ROWS` is how many rows of three vectors fit in its registers.
+macro_rules! dispatch {
+    ($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $out:ty)? = $generic:ident) => {
+        impl $crate::kernels::Kernel {
+            $(#[$doc])*
+            pub(crate) fn $name(self, $($arg: $type),*) $(-> $out)? {
+                use $crate::kernels::{self, InstructionSet};
+                #[cfg(target_arch = "x86_64")]
+                #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni,fma")]
+                fn avx512($($arg: $type),*) $(-> $out)? {
+                    $generic::<kernels::avx512::Avx512, 8>($($arg),*)
+                }
+                #[cfg(target_arch = "x86_64")]
+                #[target_feature(enable = "avx2,fma")]
+                fn avx2($($arg: $type),*) $(-> $out)? {
+                    $generic::<kernels::avx2::Avx2, 2>($($arg),*)
+                }
+                match self.0 {
+                    // SAFETY: a `Kernel` is made only after its features were detected.
+                    #[cfg(target_arch = "x86_64")]
+                    InstructionSet::Avx512 => unsafe { avx512($($arg),*) },
+                    // SAFETY: as above.
+                    #[cfg(target_arch = "x86_64")]
+                    InstructionSet::Avx2 => unsafe { avx2($($arg),*) },
+                    InstructionSet::Portable => $generic::<kernels::portable::Portable, 2>($($arg),*),
+                }
+            }
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+mod vector;
+
+mod activations;
+mod arcs;
+mod float;
+mod gates;
+mod gru;
+mod linear;
+
+pub(crate) use activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip};
+pub(crate) use arcs::{ARC_SCALE, ArcScores, MAX_DISTANCE, distance_index};
+pub(crate) use float::Strided;
+pub(crate) use gru::Direction;
+pub(crate) use linear::{Linear, MAX_WEIGHT};
+pub(crate) use vector::LANES;
+
+use std::{fmt, str::FromStr};
+
+/// The instructions that the networks run on. All kernels give the same results.
+///
+/// Holding one proves that this processor supports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel(InstructionSet);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum InstructionSet {
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    Portable,
+}
+
+impl Kernel {
+    /// The kernels that this processor can run, fastest first.
+    pub fn available() -> Vec<Kernel> {
+        let mut kernels = vec![Kernel(InstructionSet::Portable)];
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            kernels.insert(0, Kernel(InstructionSet::Avx2));
+            if is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512vnni")
+            {
+                kernels.insert(0, Kernel(InstructionSet::Avx512));
+            }
+        }
+        kernels
+    }
+}
+
+impl Default for Kernel {
+    /// The fastest kernel for this processor.
+    fn default() -> Self {
+        Kernel::available()[0]
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => "avx2",
+            InstructionSet::Portable => "portable",
+        })
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let kernels = Kernel::available();
+        let names: Vec<_> = kernels.iter().map(Kernel::to_string).collect();
+        match names.iter().position(|known| known == name) {
+            Some(index) => Ok(kernels[index]),
+            None => Err(format!("this processor can run: {}", names.join(", "))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,186 @@
+//! Each routine against a naive version in `f64`, and every kernel against the portable one, bit for bit.
+
+use super::*;
+use fastrand::Rng;
+use std::ops::Range;
+
+struct Layer {
+    linear: Linear,
+    weights: Vec<i8>,
+    scales: Vec<f32>,
+}
+
+impl Layer {
+    fn random(inputs: usize, outputs: usize, step: f32, rng: &mut Rng) -> Self {
+        let weights: Vec<i8> = (0..inputs * outputs).map(|_| rng.i8(-MAX_WEIGHT..=MAX_WEIGHT)).collect();
+        let scales: Vec<f32> = (0..outputs).map(|_| step * (0.5 + rng.f32()) / 400.0).collect();
+        let biases = (0..outputs).map(|_| rng.f32() - 0.5).collect();
+        Layer { linear: Linear::new(&weights, scales.clone(), biases).unwrap(), weights, scales }
+    }
+
+    /// `input` is in units of the layer's step.
+    fn apply(&self, input: &[f64]) -> Vec<f64> {
+        let dot = |weights: &[i8]| weights.iter().zip(input).map(|(&weight, x)| f64::from(weight) * x).sum::<f64>();
+        let outputs = self.weights.chunks(input.len()).zip(&self.scales).zip(self.linear.biases());
+        outputs.map(|((weights, &scale), &bias)| dot(weights) * f64::from(scale) + f64::from(bias)).collect()
+    }
+}
+
+fn random_rows(rows: usize, width: usize, rng: &mut Rng) -> Activations {
+    Activations { width, bytes: (0..rows * width).map(|_| rng.u8(1..)).collect() }
+}
+
+fn steps(bytes: &[u8]) -> Vec<f64> {
+    bytes.iter().map(|&byte| f64::from(byte) - 128.0).collect()
+}
+
+/// The result, once every kernel has given the same.
+fn agreed<T: PartialEq + fmt::Debug>(run: impl Fn(Kernel) -> T) -> T {
+    let portable = run("portable".parse().unwrap());
+    Kernel::available().into_iter().for_each(|kernel| assert_eq!(run(kernel), portable, "{kernel}"));
+    portable
+}
+
+#[test]
+fn linear_layers_match_a_naive_product() {
+    let mut rng = Rng::with_seed(1);
+    for (rows, inputs, outputs) in [(1, 16, 16), (7, 96, 32), (19, 64, 64), (33, 192, 112), (0, 16, 16)] {
+        let (layer, input) =
+            (Layer::random(inputs, outputs, ACTIVATION_STEP, &mut rng), random_rows(rows, inputs, &mut rng));
+        let hidden = agreed(|kernel| kernel.hidden(&layer.linear, &input, Clip::Rectified));
+        for row in 0..rows {
+            for (found, exact) in steps(hidden.row(row)).into_iter().zip(layer.apply(&steps(input.row(row)))) {
+                assert!((found - (exact * 32.0).clamp(0.0, 127.0)).abs() <= 0.501);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_best_class_is_never_padding() {
+    let mut rng = Rng::with_seed(2);
+    for classes in [1, 5, 17, 230] {
+        let (layer, input) = (Layer::random(32, classes, ACTIVATION_STEP, &mut rng), random_rows(21, 32, &mut rng));
+        for (row, class) in agreed(|kernel| kernel.classify(&layer.linear, &input)).into_iter().enumerate() {
+            let exact = layer.apply(&steps(input.row(row)));
+            assert!(exact.iter().all(|other| exact[usize::from(class)] >= other - 1e-4));
+        }
+    }
+}
+
+#[test]
+fn the_largest_products_do_not_saturate() {
+    let layer = Linear::new(&[[MAX_WEIGHT; 64], [-MAX_WEIGHT; 64]].concat(), vec![1.0; 2], vec![0.0; 2]).unwrap();
+    let logits = agreed(|kernel| kernel.logits(&layer, &Activations { width: 64, bytes: vec![255; 64] }));
+    assert_eq!(logits[0][..2], [64.0 * 63.0 * 127.0, -64.0 * 63.0 * 127.0]);
+}
+
+#[test]
+fn the_gru_matches_a_naive_one_on_sequences_of_any_lengths() {
+    let mut rng = Rng::with_seed(3);
+    let (input, recurrent) =
+        (Layer::random(48, 96, ACTIVATION_STEP, &mut rng), Layer::random(32, 96, Direction::STATE_STEP, &mut rng));
+    let tanh = |x: f64| x.clamp(-3.0, 3.0) * (27.0 + (x * x).min(9.0)) / (27.0 + 9.0 * (x * x).min(9.0));
+    for (count, backward) in [(1, false), (5, true), (30, false), (30, true)] {
+        let ends = (0..count).scan(0, |end, _| Some(std::mem::replace(end, *end + rng.u32(0..20))..*end));
+        let sequences: Vec<Range<u32>> = ends.collect();
+        let words = random_rows(sequences[count - 1].end as usize, 48, &mut rng);
+        let output = agreed(|kernel| {
+            let mut output = Activations::zeros(words.rows(), 64);
+            kernel.gru(
+                Direction { input: &input.linear, recurrent: &recurrent.linear, backward },
+                &words,
+                &sequences,
+                &mut output,
+            );
+            output
+        });
+        for sequence in sequences {
+            let mut state = vec![0.0; 32];
+            for word in sequence
+                .clone()
+                .map(|word| if backward { sequence.start + sequence.end - 1 - word } else { word } as usize)
+            {
+                let x = input.apply(&steps(words.row(word)));
+                let h = recurrent.apply(&state.iter().map(|value| value * 127.0).collect::<Vec<_>>());
+                for (unit, state) in state.iter_mut().enumerate() {
+                    let [reset, update, candidate] = [0, 16, 32].map(|gate| unit / 16 * 48 + gate + unit % 16);
+                    let [reset, update] = [reset, update].map(|gate| 0.5 + 0.5 * tanh(x[gate] + h[gate]));
+                    *state = update * *state + (1.0 - update) * tanh(x[candidate] + reset * h[candidate]);
+                    assert!((steps(output.row(word))[usize::from(backward) * 32 + unit] - *state * 32.0).abs() < 0.9);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn arc_scores_match_naive_dot_products() {
+    let mut rng = Rng::with_seed(4);
+    let biases: Vec<f32> = (0..=2 * MAX_DISTANCE).map(|_| 10.0 * rng.f32()).collect();
+    for count in [1, 3, 16, 17, 100] {
+        let vectors = random_rows(count + 2, 64, &mut rng);
+        let (scores, best) = agreed(|kernel| {
+            let mut arcs = ArcScores::new(&biases);
+            kernel.score_arcs(&vectors, 2..count + 2, &mut arcs);
+            ((0..count * count).map(|arc| arcs.get(arc / count, arc % count)).collect::<Vec<_>>(), arcs.best)
+        });
+        for (dependent, row) in scores.chunks(count).enumerate() {
+            assert!(row.iter().all(|&score| score <= row[usize::from(best[dependent])]));
+            for (head, &score) in row.iter().enumerate() {
+                let (x, y) = (steps(&vectors.row(dependent + 2)[..32]), steps(&vectors.row(head + 2)[32..]));
+                let dot: f64 = x.iter().zip(y).map(|(x, y)| x / 32.0 * (y / 2.0).floor() / 16.0).sum();
+                let distance = (head as i64 - dependent as i64).clamp(-31, 31) + 31;
+                assert!((f64::from(score - biases[distance as usize]) - dot * f64::from(ARC_SCALE)).abs() < 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_are_summed_and_clipped() {
+    let table = random_rows(9, 32, &mut Rng::with_seed(5));
+    let sums = agreed(|kernel| kernel.sum_rows(&table.bytes, 32, &[0, 8, 3, 3, 3, 3], 3));
+    for (row, terms) in [[0, 8, 3], [3, 3, 3]].into_iter().enumerate() {
+        let exact = (0..32)
+            .map(|column| terms.iter().map(|&term| steps(table.row(term))[column]).sum::<f64>().clamp(-127.0, 127.0));
+        assert_eq!(steps(sums.row(row)), exact.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn float_products_match_naive_ones() {
+    let mut rng = Rng::with_seed(6);
+    for (rows, depth, width, transposed) in [(1, 1, 16, false), (15, 200, 64, false), (23, 97, 112, true)] {
+        let [a, b] =
+            [rows * depth, depth * width].map(|length| (0..length).map(|_| rng.f32() - 0.5).collect::<Vec<_>>());
+        let view = if transposed { Strided::new(&a, rows).transposed() } else { Strided::new(&a, depth) };
+        let product = agreed(|kernel| {
+            let mut c = vec![1.0; rows * width];
+            kernel.add_product(view, &b, &mut c, width);
+            c
+        });
+        for (index, found) in product.into_iter().enumerate() {
+            let (row, column) = (index / width, index % width);
+            let term = |k: usize| a[if transposed { k * rows + row } else { row * depth + k }] * b[k * width + column];
+            assert!((found - 1.0 - (0..depth).map(term).sum::<f32>()).abs() < 1e-4);
+        }
+    }
+}
+
+#[test]
+fn softmax_matches_the_exponential() {
+    let logits: Vec<f32> = (0..48).map(|index| (index as f32 * 1.7).sin() * 20.0).collect();
+    let probabilities = agreed(|kernel| {
+        let mut row = logits.clone();
+        kernel.softmax(&mut row);
+        row
+    });
+    let sum: f64 = logits.iter().map(|&logit| f64::from(logit).exp()).sum();
+    assert!(
+        logits
+            .iter()
+            .zip(probabilities)
+            .all(|(&logit, found)| (f64::from(logit).exp() / sum - f64::from(found)).abs() < 1e-5)
+    );
+}

@@ -1,0 +1,61 @@
+//! Turns text into Universal Dependencies trees, fast.
+//!
+//! A [`Parser`] works on the calling thread:
+//!
+//! ```
+//! use chunkpass::{Model, Parser};
+//!
+//! let mut parser = Parser::new(Model::open("en-fast")?);
+//! let parsed = parser.parse("They hid the letter on the shelf.");
+//! for sentence in parsed.sentences() {
+//!     let object = sentence.words().find(|word| word.deprel() == "obj").unwrap();
+//!     assert_eq!((object.form(), object.span()), ("letter", 13..19));
+//!     assert_eq!(sentence.word(object.head()).lemma(), "hide");
+//! }
+//! # Ok::<(), chunkpass::Error>(())
+//! ```
+//!
+//! For a corpus, a [`Batcher`] packs documents into batches and a [`Pipeline`] parses them on all
+//! cores, in constant memory.
+
+// The stages, in the order that text passes through them.
+mod splitter;
+
+mod tagger;
+
+mod chunker;
+
+mod inside;
+mod outside;
+
+mod collator;
+
+// What they are made of.
+mod arcs;
+mod document;
+mod error;
+#[cfg(test)]
+mod fixtures;
+mod kernels;
+mod memo;
+mod model;
+mod store;
+mod text;
+
+// What drives them.
+pub mod eval;
+pub mod formats;
+mod parser;
+mod pipeline;
+pub mod service;
+pub mod training;
+
+pub use document::{
+    Batch, Batcher, Chunk, Header, Id, MAX_FORM_BYTES, MAX_SENTENCE_WORDS, Markup, MultiwordToken, OffsetUnit, Options,
+    Origin, Parsed, Part, Position, Problem, Sentence, Word,
+};
+pub use error::Error;
+pub use kernels::Kernel;
+pub use model::{About, Model, Tag};
+pub use parser::Parser;
+pub use pipeline::{Activity, Cores, Pipeline, Stage, Ticket};

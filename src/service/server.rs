@@ -1,0 +1,164 @@
+//! The gRPC server: its methods, transport and access check.
+
+use super::{
+    Limits,
+    call::{Responses, Shared},
+    limits::REQUEST_BYTES,
+    proto::{
+        self, ParseRequest, ParseResponse,
+        parser_server::{Parser, ParserServer},
+    },
+    single, wire,
+};
+use crate::{Cores, Error, Kernel, Model, Pipeline};
+use futures_util::{StreamExt, stream};
+use std::{sync::Arc, time::Duration};
+use subtle::ConstantTimeEq;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tonic::{
+    Request, Response, Status, Streaming,
+    codec::CompressionEncoding::{Gzip, Zstd},
+    service::interceptor::InterceptedService,
+    transport::{Identity, ServerTlsConfig, server::TcpIncoming},
+};
+use tonic_health::ServingStatus;
+
+/// What a stream may send ahead of the server's reading: some twenty batches. The connection's
+/// window has room for every stream's, so that stalled ones cannot starve the rest.
+const STREAM_WINDOW_BYTES: u32 = 384 << 10;
+const CONNECTION_WINDOW_BYTES: u32 = 1 << 30;
+/// Pings find the clients that vanished without closing their connection.
+const KEEPALIVE: Duration = Duration::from_secs(60);
+
+/// How long a stopping server waits for clients to take what it has already sent.
+const LAST_RESPONSES: Duration = Duration::from_secs(5);
+
+/// Serves one or more models, which share the cores.
+#[derive(Clone)]
+pub struct Server {
+    shared: Arc<Shared>,
+}
+
+impl Server {
+    /// Requests choose a model by name, and get the first by default.
+    pub fn new(models: Vec<Model>, kernel: Kernel, cores: Cores, limits: Limits) -> Result<Self, Error> {
+        let (cores, mut pipelines) = (Arc::new(cores), Vec::<Pipeline>::new());
+        for model in models {
+            let name = &model.about().name;
+            if pipelines.iter().any(|other| other.model().about().name == *name) {
+                return Err(Error::Server(format!(
+                    "two models are named {name}, so requests could not choose between them"
+                )));
+            }
+            pipelines.push(Pipeline::new(model, kernel, Arc::clone(&cores)));
+        }
+        Ok(Server { shared: Arc::new(Shared::new(pipelines, cores, limits)) })
+    }
+
+    /// The metrics, in the OpenMetrics text format.
+    pub fn metrics(&self) -> String {
+        self.shared.metrics.to_text()
+    }
+
+    /// Serves until `stop`. Then it turns health off and refuses new calls, and returns whether the
+    /// open ones ended within `drain`. With a `token`, every service but health asks for it.
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        tls: Option<Identity>,
+        token: Option<String>,
+        stop: impl Future<Output = ()>,
+        drain: Duration,
+    ) -> Result<bool, Error> {
+        let (reporter, health) = tonic_health::server::health_reporter();
+        reporter.set_serving::<ParserServer<Server>>().await;
+        let reflection = || {
+            let builder =
+                tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(proto::DESCRIPTORS);
+            builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        };
+        let guard = move |request: Request<()>| check_token(token.as_deref(), request);
+        let parser = ParserServer::new(self.clone())
+            .max_decoding_message_size(REQUEST_BYTES)
+            .accept_compressed(Zstd)
+            .accept_compressed(Gzip);
+        let parser = parser.send_compressed(Zstd).send_compressed(Gzip);
+
+        let mut builder = tonic::transport::Server::builder()
+            .initial_stream_window_size(STREAM_WINDOW_BYTES)
+            .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
+            .http2_keepalive_interval(Some(KEEPALIVE))
+            .http2_keepalive_timeout(Some(KEEPALIVE));
+        if let Some(identity) = tls {
+            builder =
+                builder.tls_config(ServerTlsConfig::new().identity(identity).timeout(KEEPALIVE)).map_err(failure)?;
+        }
+        let router = builder
+            .add_service(health)
+            .add_service(InterceptedService::new(reflection().build_v1().map_err(failure)?, guard.clone()))
+            .add_service(InterceptedService::new(reflection().build_v1alpha().map_err(failure)?, guard.clone()))
+            .add_service(InterceptedService::new(parser, guard));
+
+        // The listener stays open while calls drain, so that probes can see that health is off.
+        let drained = CancellationToken::new();
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let serving = router.serve_with_incoming_shutdown(incoming, drained.cancelled());
+        let stopping = async {
+            stop.await;
+            reporter.set_not_serving::<ParserServer<Server>>().await;
+            reporter.set_service_status("", ServingStatus::NotServing).await;
+            let deadline = tokio::time::Instant::now() + drain;
+            let done = tokio::time::timeout_at(deadline, self.shared.close()).await.is_ok();
+            // The last responses may still be on their way. A health watch never ends, so it is not waited for long.
+            drained.cancel();
+            tokio::time::sleep_until(deadline.min(tokio::time::Instant::now() + LAST_RESPONSES)).await;
+            done
+        };
+        tokio::select! {
+            served = serving => served.map(|()| true).map_err(failure),
+            done = stopping => Ok(done),
+        }
+    }
+}
+
+fn failure(error: impl std::error::Error) -> Error {
+    Error::Server(super::describe_error(&error))
+}
+
+fn check_token(token: Option<&str>, request: Request<()>) -> Result<Request<()>, Status> {
+    let Some(token) = token else { return Ok(request) };
+    let given =
+        request.metadata().get("authorization").and_then(|value| value.as_bytes().split_at_checked("Bearer ".len()));
+    match given {
+        Some((scheme, given)) if scheme.eq_ignore_ascii_case(b"Bearer ") && given.ct_eq(token.as_bytes()).into() => {
+            Ok(request)
+        }
+        _ => Err(Status::unauthenticated("this server needs its bearer token in the `authorization` header")),
+    }
+}
+
+#[tonic::async_trait]
+impl Parser for Server {
+    type ParseStreamStream = Responses;
+
+    async fn parse_stream(&self, request: Request<Streaming<ParseRequest>>) -> Result<Response<Responses>, Status> {
+        self.shared.call(request.into_inner().boxed()).map(Response::new)
+    }
+
+    async fn parse_upload(&self, request: Request<Streaming<ParseRequest>>) -> Result<Response<ParseResponse>, Status> {
+        single::answer(&self.shared, single::until_last(request.into_inner().boxed())).await.map(Response::new)
+    }
+
+    async fn parse(&self, request: Request<ParseRequest>) -> Result<Response<ParseResponse>, Status> {
+        single::answer(&self.shared, stream::iter([Ok(request.into_inner())]).boxed()).await.map(Response::new)
+    }
+
+    async fn get_info(&self, _: Request<proto::GetInfoRequest>) -> Result<Response<proto::GetInfoResponse>, Status> {
+        Ok(Response::new(proto::GetInfoResponse {
+            models: self.shared.pipelines.iter().map(|pipeline| wire::describe(pipeline.model(), true)).collect(),
+            limits: Some(self.shared.limits.to_proto()),
+            version: env!("CARGO_PKG_VERSION").into(),
+        }))
+    }
+}

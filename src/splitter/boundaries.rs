@@ -1,0 +1,149 @@
+//! Decides where tokens end within a run of graphemes: by rule where it must be so, and else by a
+//! linear classifier over hashed windows.
+
+use super::{
+    addresses::Addresses,
+    graphemes::{Graphemes, is_alphanumeric, kind, kind_of},
+};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// The classifier has `2^WEIGHT_BITS` weights.
+pub const WEIGHT_BITS: u32 = 18;
+/// The kinds of letter and digit.
+pub const KINDS: usize = 7;
+const FEATURES: usize = 33;
+/// A feature looks no further than this for the end of a word or run.
+const REACH: usize = 16;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Boundaries {
+    /// For two kinds of letter or digit, whether the data almost never splits between them. Such
+    /// places are not judged, which passes plain words straight through.
+    pub joined: [[bool; KINDS]; KINDS],
+    /// Two's complement.
+    #[serde(with = "serde_bytes")]
+    pub weights: Vec<u8>,
+}
+
+/// The kinds either side of a place, if both are letters or digits.
+#[inline]
+pub fn kinds(before: u8, after: u8) -> Option<(usize, usize)> {
+    let index = |code| usize::from(kind_of(code).wrapping_sub(kind::LOWER));
+    (index(before) < KINDS && index(after) < KINDS).then(|| (index(before), index(after)))
+}
+
+impl Boundaries {
+    #[inline]
+    fn joins(&self, before: u8, after: u8) -> bool {
+        kinds(before, after).is_some_and(|(before, after)| self.joined[before][after])
+    }
+
+    /// The classifier's answer for some [`features`].
+    #[inline]
+    pub fn judge(&self, features: &[u32; FEATURES]) -> bool {
+        features.iter().map(|&index| i32::from(self.weights[index as usize] as i8)).sum::<i32>() > 0
+    }
+
+    /// Appends the end of each token of `run`. `judge` decides whether one starts at a grapheme,
+    /// wherever no rule does.
+    #[inline]
+    pub fn split(
+        &self,
+        text: &Graphemes,
+        run: Range<usize>,
+        addresses: &mut Addresses,
+        mut judge: impl FnMut(usize, &[u32; FEATURES]) -> bool,
+        ends: &mut Vec<usize>,
+    ) {
+        let codes = &text.codes;
+        if let Some(open) = (run.start + 1..run.end).find(|&at| !self.joins(codes[at - 1], codes[at])) {
+            let mut found =
+                addresses.find(&codes[run.clone()]).map(|at| run.start + at.start..run.start + at.end).peekable();
+            let mut token_start = run.start;
+            for at in open..run.end {
+                while found.next_if(|address| address.end < at).is_some() {}
+                let splits = match found.peek() {
+                    Some(address) if address.start < at && at < address.end => false,
+                    _ if self.joins(codes[at - 1], codes[at]) => false,
+                    Some(address) if at == address.start || at == address.end => true,
+                    _ if codes[at - 1] == kind::EMOJI || codes[at] == kind::EMOJI => true,
+                    _ => judge(at, &features(text, &run, token_start, at)),
+                };
+                if splits {
+                    ends.push(at);
+                    token_start = at;
+                }
+            }
+        }
+        ends.push(run.end);
+    }
+}
+
+/// The weights that bear on whether a token starts at `at`.
+fn features(text: &Graphemes, run: &Range<usize>, token_start: usize, at: usize) -> [u32; FEATURES] {
+    let mix = |hash: u64, value: u64| (hash.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let letters = |span: Range<usize>| text.folded[span].iter().fold(1, |hash, &c| mix(hash, c.into()));
+    let shapes =
+        |span: Range<usize>| text.codes[span].iter().fold(2, |hash, &code| hash << 8 | u64::from(kind_of(code)));
+    let word_before =
+        |end: usize| end - text.codes[..end].iter().rev().take(REACH).take_while(|&&c| is_alphanumeric(c)).count();
+    let word_after =
+        |start: usize| start + text.codes[start..].iter().take(REACH).take_while(|&&c| is_alphanumeric(c)).count();
+
+    let nearest = at.saturating_sub(REACH);
+    let (left, right) = (letters(run.start.max(nearest)..at + 1), letters(at - 1..run.end.min(at + REACH)));
+    let token = letters(token_start.max(nearest)..at + 1);
+    let (pair, word, next_word) = (letters(at - 1..at + 1), word_before(at - 1), word_after(at + 1));
+    let (behind, ahead) = (letters(word..at + 1), letters(at - 1..next_word));
+    // What follows the run tells an abbreviation's dot from a sentence's.
+    let (following, length) = (shapes(run.end..run.end + 3), (at - token_start).min(5) as u64);
+    let rest = if run.end - at < 4 { shapes(at..run.end + 3) } else { 0 };
+    let values: [u64; FEATURES] = [
+        letters(at - 1..at),
+        letters(at..at + 1),
+        pair,
+        letters(at - 2..at),
+        letters(at..at + 2),
+        letters(at - 2..at + 1),
+        letters(at - 1..at + 2),
+        letters(at..at + 3),
+        letters(at - 3..at + 1),
+        if at - run.start < 4 {
+            mix(letters(word_before(run.start - 1)..run.start), shapes(run.start..at + 2))
+        } else {
+            0
+        },
+        letters(at - 2..at + 2),
+        letters(at - 1..at + 3),
+        letters(at - 4..at + 1),
+        shapes(at - 1..at + 1),
+        shapes(at - 2..at + 2),
+        shapes(at - 3..at + 3),
+        shapes(at - 5..at + 1),
+        shapes(at - 1..at + 5),
+        mix(shapes(at - 4..at + 1), rest),
+        mix(shapes(at - 2..at + 2), length),
+        mix(pair, length),
+        left,
+        right,
+        mix(left, right),
+        token,
+        mix(token, shapes(at - 1..at + 2)),
+        mix(token, rest),
+        mix(mix(token, shapes(token_start..token_start + 2)), shapes(at + 1..at + 2)),
+        behind,
+        letters(at..next_word),
+        mix(behind, ahead),
+        mix(mix(shapes(run.start..run.start + 2), shapes(run.end - 2..run.end)), shapes(at - 1..at + 1)),
+        if run.end - at < 3 {
+            mix(
+                mix(mix(shapes(at - 2..at + 1), letters(at..at + 1)), following),
+                letters(run.end..word_after(run.end + 1)),
+            )
+        } else {
+            ahead
+        },
+    ];
+    std::array::from_fn(|feature| (mix(mix(feature as u64 + 1, values[feature]), 0) >> (64 - WEIGHT_BITS)) as u32)
+}

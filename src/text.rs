@@ -1,0 +1,87 @@
+//! How characters are read: which are spacing, and which count as the same.
+
+use std::borrow::Cow;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// Whether a character always separates words and is part of none.
+#[inline]
+pub fn is_spacing(c: char) -> bool {
+    match c {
+        '!'..='~' => false,
+        '\u{200B}' | '\u{FEFF}' => true,
+        _ => c.is_whitespace() || c.is_control(),
+    }
+}
+
+/// Whether a character shows nothing. Inside a word it is kept; at the word's edge it is spacing.
+fn is_zero_width(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{180E}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}')
+        || matches!(c, '\u{2060}'..='\u{206F}' | '\u{FEFF}')
+}
+
+/// Whether a character is spacing or shows nothing.
+#[inline]
+pub fn is_invisible(c: char) -> bool {
+    is_spacing(c) || (!c.is_ascii() && is_zero_width(c))
+}
+
+/// The text in Unicode's normal form C.
+#[inline]
+pub fn nfc(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+}
+
+/// Curly quotes as straight ones, so that the style of quotes changes no parse.
+#[inline]
+pub fn straighten(c: char) -> char {
+    match c {
+        '‘' | '’' | 'ʼ' => '\'',
+        '“' | '”' => '"',
+        _ => c,
+    }
+}
+
+/// One character for one: lower case, straight quotes, and every digit as 0.
+#[inline]
+pub fn fold(c: char) -> char {
+    match c {
+        '0'..='9' => '0',
+        '\0'..='\x7f' => c.to_ascii_lowercase(),
+        _ => straighten(c).to_lowercase().next().unwrap_or(c),
+    }
+}
+
+/// The character's class as a word shape spells it: `X`, `x`, `d`, `l` for a letter without case, or itself.
+#[inline]
+pub fn shape(c: char) -> char {
+    match c {
+        _ if c.is_lowercase() => 'x',
+        _ if c.is_uppercase() => 'X',
+        _ if c.is_numeric() => 'd',
+        _ if c.is_alphabetic() && c != 'ʼ' => 'l',
+        _ => straighten(c),
+    }
+}
+
+/// The last `count` characters, or all if there are fewer.
+#[inline]
+pub fn suffix(text: &str, count: usize) -> &str {
+    &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(start, _)| start)..]
+}
+
+/// The text with its first character in upper case.
+pub fn capitalize(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// A hash that model files can rely on: it is the same on every machine and in every release.
+#[inline]
+pub fn hash(text: &str, seed: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) ^ seed.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+/// How many bytes two texts share at their start.
+pub fn common_prefix(a: &str, b: &str) -> usize {
+    a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
+}

@@ -1,0 +1,193 @@
+//! Annotated text, held compactly enough for tens of millions of words.
+
+use crate::{
+    Error, Problem,
+    formats::conllu::{Sentence, blocks},
+    model::{Labels, Tag},
+    text::nfc,
+};
+use rustc_hash::FxHashMap;
+use std::{ops::Range, path::Path};
+
+/// A longer paragraph is ended at the next sentence end, so that one cannot fill a batch.
+const MAX_PARAGRAPH_WORDS: usize = 768;
+
+/// Numbers strings in order of first appearance.
+#[derive(Default)]
+pub struct Interner {
+    ids: FxHashMap<Box<str>, u32>,
+    pub strings: Vec<Box<str>>,
+}
+
+impl Interner {
+    fn id(&mut self, text: &str) -> u32 {
+        self.ids.get(text).copied().unwrap_or_else(|| {
+            self.strings.push(text.into());
+            *self.ids.entry(text.into()).or_insert(self.strings.len() as u32 - 1)
+        })
+    }
+
+    pub fn get(&self, id: u32) -> &str {
+        &self.strings[id as usize]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Word {
+    pub form: u32,
+    pub lemma: u32,
+    /// On the first word of a token, the token's form.
+    pub token: Option<u32>,
+    pub tag: u32,
+    pub deprel: u16,
+    /// The head's position less the word's own, so 0 for the root.
+    pub head: i16,
+    /// Missing in files that label no entities.
+    pub entity: Option<u8>,
+    pub space_after: bool,
+    pub ends_sentence: bool,
+}
+
+pub struct Paragraph {
+    pub words: Range<usize>,
+    /// How many times it counts in an epoch.
+    pub weight: u32,
+    /// Whether it is model-labelled.
+    pub silver: bool,
+}
+
+#[derive(Default)]
+pub struct Corpus {
+    pub words: Vec<Word>,
+    pub paragraphs: Vec<Paragraph>,
+    /// Forms and lemmas.
+    pub strings: Interner,
+    /// UPOS, XPOS and features, joined by tabs.
+    pub tags: Interner,
+    /// `root` is the first.
+    pub deprels: Interner,
+    /// `O` is the first.
+    pub entities: Interner,
+}
+
+impl Corpus {
+    pub fn new() -> Self {
+        let mut corpus = Corpus::default();
+        corpus.deprels.id("root");
+        corpus.entities.id("O");
+        corpus
+    }
+
+    /// Adds the text of a CoNLL-U file.
+    pub fn add(&mut self, path: &Path, text: &str, weight: u32, silver: bool) -> Result<(), Error> {
+        let (first, mut tag) = (self.words.len(), String::new());
+        for (line, block) in blocks(text) {
+            let added = Sentence::read(block, line).and_then(|sentence| {
+                let start = self.words.len();
+                self.add_sentence(&sentence, &mut tag)?;
+                match self.paragraphs.last_mut() {
+                    _ if sentence.words.is_empty() => {}
+                    Some(open)
+                        if start > first && !sentence.starts_paragraph() && open.words.len() < MAX_PARAGRAPH_WORDS =>
+                    {
+                        open.words.end = self.words.len();
+                    }
+                    _ => self.paragraphs.push(Paragraph { words: start..self.words.len(), weight, silver }),
+                }
+                Ok(())
+            });
+            added.map_err(|problem| Error::at(path, problem))?;
+        }
+        let words = &mut self.words[first..];
+        if words.iter().all(|word| word.entity == Some(0)) {
+            words.iter_mut().for_each(|word| word.entity = None);
+        }
+        Ok(())
+    }
+
+    fn add_sentence(&mut self, sentence: &Sentence, tag: &mut String) -> Result<(), Problem> {
+        let heads = sentence.heads()?;
+        for token in &sentence.tokens {
+            for index in token.words.clone() {
+                let row = &sentence.words[index];
+                let too_many = |what| row.problem(format!("the data has too many {what}"));
+                let head = if heads[index] == 0 { 0 } else { heads[index] as i64 - 1 - index as i64 };
+                if (head == 0) != (row.deprel == "root") {
+                    return Err(row.problem("the relation must be root where the head is 0, and only there".into()));
+                }
+                tag.clear();
+                tag.extend([row.upos, "\t", row.xpos, "\t", row.feats]);
+                let form = self.strings.id(&nfc(row.form));
+                let token_form = if token.words.len() == 1 { form } else { self.strings.id(&nfc(token.row.form)) };
+                let entity = row.misc_value("NER").map_or(0, |label| self.entities.id(label));
+                self.words.push(Word {
+                    form,
+                    lemma: if row.lemma == row.form { form } else { self.strings.id(&nfc(row.lemma)) },
+                    token: (index == token.words.start).then_some(token_form),
+                    tag: self.tags.id(tag),
+                    deprel: self.deprels.id(row.deprel).try_into().map_err(|_| too_many("relations"))?,
+                    head: head.try_into().map_err(|_| too_many("words in one sentence"))?,
+                    entity: Some(entity.try_into().map_err(|_| too_many("entity labels"))?),
+                    space_after: index + 1 == token.words.end && token.row.space_after(),
+                    ends_sentence: index + 1 == sentence.words.len(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Every word, with the weight of its paragraph.
+    pub fn weighted_words(&self) -> impl Iterator<Item = (&Word, u64)> {
+        self.paragraphs.iter().flat_map(|paragraph| {
+            self.words[paragraph.words.clone()].iter().map(|word| (word, u64::from(paragraph.weight)))
+        })
+    }
+
+    /// The form and words of each token of a paragraph.
+    pub fn tokens(&self, paragraph: &Paragraph) -> impl Iterator<Item = (&str, &[Word])> {
+        let tokens = self.words[paragraph.words.clone()].chunk_by(|_, next| next.token.is_none());
+        tokens.map(|words| (self.strings.get(words[0].token.unwrap_or(words[0].form)), words))
+    }
+
+    /// Each paragraph, as many times as it counts.
+    pub fn epoch(&self) -> Vec<&Paragraph> {
+        self.paragraphs.iter().flat_map(|paragraph| std::iter::repeat_n(paragraph, paragraph.weight as usize)).collect()
+    }
+
+    /// Settles the classes that a model of this data has.
+    pub fn labels(&mut self, min_tag_count: u64) -> Result<Labels, Error> {
+        if self.deprels.strings.len() < 2 {
+            return Err(Error::Training("the data has no sentence of two words or more".into()));
+        }
+        let names = |interner: &Interner| interner.strings.iter().map(|name| nfc(name).into_owned()).collect();
+        Ok(Labels {
+            tags: self.rank_tags(min_tag_count),
+            deprels: names(&self.deprels),
+            entities: names(&self.entities),
+        })
+    }
+
+    /// Renumbers the tags, commonest first, and returns them. A tag seen under `min_count` times
+    /// becomes the commonest one that has its UPOS, and its XPOS too if there is such a one.
+    fn rank_tags(&mut self, min_count: u64) -> Vec<Tag> {
+        let mut counts = vec![0; self.tags.strings.len()];
+        self.weighted_words().for_each(|(word, weight)| counts[word.tag as usize] += weight);
+        let mut order: Vec<usize> = (0..counts.len()).collect();
+        order.sort_by_key(|&id| std::cmp::Reverse(counts[id]));
+
+        let (mut kept, mut new_ids) = (Vec::<Tag>::new(), vec![0; counts.len()]);
+        for id in order {
+            let mut columns = self.tags.strings[id].split('\t').map(|column| nfc(column).into_owned());
+            let [upos, xpos, feats] = std::array::from_fn(|_| columns.next().unwrap_or_default());
+            let stand_in = (kept.iter().position(|tag| tag.upos == upos && tag.xpos == xpos))
+                .or_else(|| kept.iter().position(|tag| tag.upos == upos))
+                .filter(|_| counts[id] < min_count);
+            new_ids[id] = stand_in.unwrap_or(kept.len()) as u32;
+            if stand_in.is_none() {
+                kept.push(Tag { upos, xpos, feats });
+            }
+        }
+        self.words.iter_mut().for_each(|word| word.tag = new_ids[word.tag as usize]);
+        kept
+    }
+}

@@ -1,0 +1,129 @@
+//! The f32 weights that training adjusts, and their rounding to int8.
+
+use super::matrix::{Matrix, add};
+use crate::{
+    kernels::{ACTIVATION_STEP, Activations, Direction, Kernel, LANES, Linear, MAX_WEIGHT, Strided},
+    model::network::{Network, Shape},
+};
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+
+/// Also the form of gradients and of the optimiser's moments.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Weights {
+    pub embeddings: Matrix,
+    /// For each layer, a row for each input and a last row of biases. Columns are padded to whole vectors.
+    pub layers: Vec<Matrix>,
+}
+
+impl Weights {
+    pub fn random(shapes: &Network<Shape>, embedding_rows: usize, rng: &mut Rng) -> Self {
+        let mut uniform = |values: &mut [f32], limit: f32| values.fill_with(|| (2.0 * rng.f32() - 1.0) * limit);
+        let mut embeddings = Matrix::zeros(embedding_rows, shapes.tagger[0].input[0].inputs);
+        uniform(&mut embeddings.values, 0.2);
+        let layers = shapes.list(|shape| {
+            let mut layer = Matrix::zeros(shape.inputs + 1, shape.outputs.next_multiple_of(LANES));
+            uniform(layer.slice_mut(0..shape.inputs), (1.5 / shape.inputs as f32).sqrt());
+            layer
+        });
+        Weights { embeddings, layers }
+    }
+
+    pub fn zeros_like(&self) -> Self {
+        Weights {
+            embeddings: self.embeddings.zeros_like(),
+            layers: self.layers.iter().map(Matrix::zeros_like).collect(),
+        }
+    }
+
+    pub fn int8_embeddings(&self) -> Vec<u8> {
+        self.embeddings.values.iter().copied().map(Activations::encode).collect()
+    }
+
+    pub fn int8_network(&self, shapes: &Network<Shape>) -> Result<Network<Linear>, &'static str> {
+        let mut layers = self.layers.iter().zip(shapes.list(|&shape| shape));
+        let layers = layers.by_ref().map(|(layer, shape)| {
+            let units = column_units(layer);
+            let input_step = if shape.recurrent { Direction::STATE_STEP } else { ACTIVATION_STEP };
+            let rounded = |output: usize, input| (layer.row(input)[output] / units[output]).round() as i8;
+            let weights: Vec<i8> =
+                (0..shape.outputs * shape.inputs).map(|i| rounded(i / shape.inputs, i % shape.inputs)).collect();
+            let scales = units[..shape.outputs].iter().map(|unit| unit * input_step).collect();
+            Linear::new(&weights, scales, layer.row(shape.inputs)[..shape.outputs].to_vec())
+        });
+        let layers = layers.collect::<Result<Vec<_>, _>>()?;
+        Ok(numbered(shapes).map(|&index| layers[index].clone()))
+    }
+}
+
+/// The network with each layer's index in [`Weights::layers`].
+pub fn numbered(shapes: &Network<Shape>) -> Network<usize> {
+    let mut count = 0;
+    shapes.map(|_| {
+        count += 1;
+        count - 1
+    })
+}
+
+/// For each output, the value of one int8 unit.
+fn column_units(layer: &Matrix) -> Vec<f32> {
+    let mut largest = vec![1e-6_f32; layer.width];
+    for input in 0..layer.rows() - 1 {
+        largest.iter_mut().zip(layer.row(input)).for_each(|(largest, weight)| *largest = largest.max(weight.abs()));
+    }
+    largest.iter().map(|largest| largest / f32::from(MAX_WEIGHT)).collect()
+}
+
+/// A layer made ready for one step of training.
+pub struct Dense {
+    weights: Matrix,
+    transposed: Matrix,
+    pub biases: Vec<f32>,
+}
+
+impl Dense {
+    /// With `rounded`, the layer computes with the weights it will have as int8, and so learns to
+    /// make up for the rounding.
+    pub fn new(layer: &Matrix, rounded: bool) -> Self {
+        let inputs = layer.rows() - 1;
+        let mut weights = Matrix { width: layer.width, values: layer.slice(0..inputs).to_vec() };
+        if rounded {
+            let units = column_units(layer);
+            for (weight, unit) in weights.values.iter_mut().zip(units.iter().cycle()) {
+                *weight = (*weight / unit).round() * unit;
+            }
+        }
+        Dense { transposed: weights.transposed(), weights, biases: layer.row(inputs).to_vec() }
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.transposed.width
+    }
+
+    /// Appends the outputs for the rows of `input`.
+    pub fn forward(&self, kernel: Kernel, input: &[f32], output: &mut Vec<f32>) {
+        let start = output.len();
+        (0..input.len() / self.inputs()).for_each(|_| output.extend_from_slice(&self.biases));
+        kernel.add_product(
+            Strided::new(input, self.inputs()),
+            &self.weights.values,
+            &mut output[start..],
+            self.biases.len(),
+        );
+    }
+
+    pub fn add_input_gradient(&self, kernel: Kernel, d_output: &[f32], d_input: &mut [f32]) {
+        kernel.add_product(Strided::new(d_output, self.biases.len()), &self.transposed.values, d_input, self.inputs());
+    }
+
+    pub fn add_weight_gradient(kernel: Kernel, input: &Matrix, d_output: &Matrix, d_layer: &mut Matrix) {
+        kernel.add_product(
+            input.view().transposed(),
+            &d_output.values,
+            d_layer.slice_mut(0..input.width),
+            d_output.width,
+        );
+        let d_biases = d_layer.row_mut(input.width);
+        d_output.values.chunks(d_output.width).for_each(|row| add(d_biases, row));
+    }
+}
