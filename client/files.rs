@@ -14,3 +14,10 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
     }
     Ok(())
 }
+
+/// Refuses to replace a file that has something in it.
+pub fn check_replaceable(path: &Path, force: bool) -> Result<()> {
+    let taken = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    ensure!(force || !taken, "{} exists; add --force to replace it", path.display());
+    Ok(())
+}

@@ -2,8 +2,10 @@
 
 mod eval;
 mod files;
+mod grep;
 mod parse;
 mod train;
+mod train_chunker;
 
 use clap::Parser;
 use std::{
@@ -19,24 +21,33 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "chunkpass", version)]
 enum Command {
     Parse(Box<parse::Parse>),
+    Grep(Box<grep::Grep>),
     Train(train::Train),
+    TrainChunker(train_chunker::TrainChunker),
     Eval(eval::Eval),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Parse(command) => command.run(),
+        Command::Grep(command) => command.run(),
+        Command::TrainChunker(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Train(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Eval(command) => command.run().map(|()| ExitCode::SUCCESS),
     };
-    result.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
-        // Whoever reads our output has seen enough.
-        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        _ => {
+    match result {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
             say(format_args!("chunkpass: {error:#}"));
             ExitCode::FAILURE
         }
-    })
+    }
+}
+
+/// Whoever reads our output has seen enough, which is no fault.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// One line on standard error. If nobody reads that any more, the work goes on.

@@ -1,5 +1,9 @@
 //! `chunkpass train`
 
+use crate::{
+    files::{check_output, check_replaceable},
+    say,
+};
 use anyhow::{Context, Result, ensure};
 use chunkpass::training::{self, LOSS_NAMES, Progress, Recipe, Run};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -26,6 +30,9 @@ pub struct Train {
     /// Go on from MODEL.checkpoint, to the same model as an unbroken run
     #[arg(long)]
     resume: bool,
+    /// Replace MODEL if it exists
+    #[arg(long)]
+    force: bool,
     /// Replace the recipe's seed
     #[arg(long)]
     seed: Option<u32>,
@@ -50,7 +57,8 @@ impl Train {
             resume: self.resume,
         };
         let inputs = run.train.iter().chain(&run.silver).chain([&run.dev, &self.recipe]);
-        crate::files::check_output(&self.output, inputs)?;
+        check_output(&self.output, inputs)?;
+        check_replaceable(&self.output, self.force || self.resume)?;
         ensure!(
             run.resume || !run.checkpoint.exists(),
             "{} is left from an unfinished run: add --resume to go on with it, or delete it",
@@ -61,7 +69,11 @@ impl Train {
         training::train(&recipe, &run, |progress| report.show(progress))?.save(&self.output)?;
         std::fs::remove_file(&run.checkpoint).with_context(|| run.checkpoint.display().to_string())?;
         report.bar.finish_and_clear();
-        eprintln!("wrote {} after {:.1} minutes", self.output.display(), report.started.elapsed().as_secs_f64() / 60.0);
+        say(format_args!(
+            "wrote {} after {:.1} minutes",
+            self.output.display(),
+            report.started.elapsed().as_secs_f64() / 60.0
+        ));
         Ok(())
     }
 }
@@ -86,10 +98,10 @@ impl Report {
     fn show(&mut self, progress: Progress) {
         match progress {
             Progress::Started { words, tags, deprels, steps_done, steps } => {
-                eprintln!(
+                say(format_args!(
                     "read {words} words with {tags} tags and {deprels} relations; {} steps to take",
                     steps - steps_done
-                );
+                ));
                 self.bar.set_length(steps);
                 self.bar.set_position(steps_done);
                 self.bar.reset_eta();
@@ -110,8 +122,8 @@ impl Report {
                     .filter_map(|name| scores.get(name));
                 let scores: Vec<_> = shown.map(|score| format!("{} {:.2}", score.name, score.f1())).collect();
                 self.bar.suspend(|| {
-                    eprintln!("step {steps_done}, {speed:.0} words/s; loss: {}", losses.join(", "));
-                    eprintln!("  dev: {}; {words_per_chunk:.2} words a chunk", scores.join(", "));
+                    say(format_args!("step {steps_done}, {speed:.0} words/s; loss: {}", losses.join(", ")));
+                    say(format_args!("  dev: {}; {words_per_chunk:.2} words a chunk", scores.join(", ")));
                 });
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use chunkpass::{
-    Cores, Kernel, Model,
+    Chunker, Cores, Kernel, Model,
     service::{self, Limits, Server},
 };
 use clap::Parser;
@@ -30,6 +30,9 @@ struct Flags {
     /// A built-in model's name, or a model file; repeat it to serve several
     #[arg(long, value_name = "NAME|PATH", default_value = Model::DEFAULT)]
     model: Vec<PathBuf>,
+    /// A grammar, rule list or trained chunker for requests to choose; repeat it to serve several
+    #[arg(long, value_name = "PATH")]
+    chunker: Vec<PathBuf>,
     /// Cores to parse on [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -97,7 +100,8 @@ async fn serve(flags: Flags, cores: Cores) -> Result<()> {
     for model in &models {
         log!("model {} ({}), kernel {kernel}, {} threads", model.about().name, model.fingerprint(), cores.count());
     }
-    let server = Server::new(models, kernel, cores, flags.limits)?;
+    let chunkers = flags.chunker.iter().map(|path| Chunker::open(path, &models[0])).collect::<Result<_, _>>()?;
+    let server = Server::new(models, chunkers, kernel, cores, flags.limits)?;
     let stop = stop_signal()?;
 
     let listener = bind(&flags.listen, flags.insecure || (tls.is_some() && token.is_some())).await?;

@@ -10,7 +10,7 @@
 //! for sentence in parsed.sentences() {
 //!     let object = sentence.words().find(|word| word.deprel() == "obj").unwrap();
 //!     assert_eq!((object.form(), object.span()), ("letter", 13..19));
-//!     assert_eq!(sentence.word(object.head()).lemma(), "hide");
+//!     assert_eq!(sentence.word(object.head().unwrap()).lemma(), "hide");
 //! }
 //! # Ok::<(), chunkpass::Error>(())
 //! ```
@@ -29,6 +29,8 @@ mod inside;
 mod outside;
 
 mod collator;
+
+mod shallow;
 
 // What they are made of.
 mod arcs;
@@ -51,11 +53,12 @@ pub mod service;
 pub mod training;
 
 pub use document::{
-    Batch, Batcher, Chunk, Header, Id, MAX_FORM_BYTES, MAX_SENTENCE_WORDS, Markup, MultiwordToken, OffsetUnit, Options,
-    Origin, Parsed, Part, Position, Problem, Sentence, Word,
+    Annotations, Batch, Batcher, Header, Id, Layer, MAX_FORM_BYTES, MAX_SENTENCE_WORDS, Markup, MultiwordToken,
+    OffsetUnit, Options, Origin, Parsed, Part, Phrase, Position, Problem, Sentence, Triple, Word,
 };
 pub use error::Error;
 pub use kernels::Kernel;
 pub use model::{About, Model, Tag};
 pub use parser::Parser;
 pub use pipeline::{Activity, Cores, Pipeline, Stage, Ticket};
+pub use shallow::{Chunker, Pattern, TagSet};

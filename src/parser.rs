@@ -1,9 +1,9 @@
 //! The stages run in turn, on the calling thread.
 
 use crate::{
-    Batch, Batcher, Error, Header, Kernel, Model, Options, Parsed, Problem, chunker,
-    collator::Collator,
-    document::{Analysis, PassageWords, Words},
+    Annotations, Batch, Batcher, Error, Header, Kernel, Model, Options, Parsed, Problem, chunker,
+    collator::{Collator, Found},
+    document::{PassageWords, Words},
     inside, outside,
     splitter::Splitter,
     tagger::Tagger,
@@ -47,46 +47,45 @@ impl Parser {
 
     /// Parses a batch.
     pub fn parse_batch(&mut self, batch: Batch) -> Parsed {
-        let whole = AssertUnwindSafe(|| {
-            let words = self.splitter.split(&self.model, &batch);
-            self.analyse(words, batch.options)
-        });
-        Parsed {
-            analysis: catch_unwind(whole).unwrap_or_else(|_| self.salvage(&batch)),
-            batch,
-            labels: self.model.labels.clone(),
-        }
+        self.attempt(batch, |_| false).unwrap_or_else(|batch| self.salvage(*batch))
     }
 
     /// Parses a batch on which a stage has panicked. A passage that causes a panic on its own gets a problem.
-    pub(crate) fn salvage(&mut self, batch: &Batch) -> Analysis {
-        let mut words = Words::default();
-        for passage in &batch.passages {
-            let alone = AssertUnwindSafe(|| {
-                let mut words = Words::default();
-                self.splitter.split_passage(&self.model, batch, passage, &mut words);
-                self.analyse(words, batch.options)
-            });
-            if catch_unwind(alone).is_ok() {
-                self.splitter.split_passage(&self.model, batch, passage, &mut words);
-            } else {
-                let problems = vec![Problem { line: 1, cause: Error::Internal.to_string() }];
-                words.passages.push(PassageWords {
-                    words: words.len()..words.len(),
-                    problems,
-                    ..PassageWords::default()
-                });
-            }
-        }
-        self.analyse(words, batch.options)
+    pub(crate) fn salvage(&mut self, batch: Batch) -> Parsed {
+        let fails: Vec<bool> =
+            batch.passages.iter().map(|passage| self.attempt(batch.only(passage), |_| false).is_err()).collect();
+        let parsed = self.attempt(batch, |passage| fails[passage]).or_else(|batch| self.attempt(*batch, |_| true));
+        parsed.ok().expect("a batch without words causes no panic")
     }
 
-    fn analyse(&mut self, words: Words, options: Options) -> Analysis {
-        let (model, kernel) = (&*self.model, self.kernel);
-        let tagged = self.tagger.tag(model, kernel, &words, options);
-        let chunks = chunker::chunk(&tagged, model.chunk_confidence);
-        let inside = inside::parse(model, kernel, &tagged, &chunks, options);
-        let outside = outside::parse(model, kernel, &tagged, &chunks, options);
-        Analysis { annotation: self.collator.collate(model, &words, tagged, &chunks, [&inside, &outside]), words }
+    /// Gives the batch back after a panic.
+    fn attempt(&mut self, batch: Batch, given_up: impl Fn(usize) -> bool) -> Result<Parsed, Box<Batch>> {
+        let (model, kernel, options) = (&*self.model, self.kernel, &batch.options);
+        let find = AssertUnwindSafe(|| {
+            let mut words = Words::default();
+            for (index, passage) in batch.passages.iter().enumerate() {
+                if given_up(index) {
+                    let problems = vec![Problem { line: 1, cause: Error::Internal.to_string() }];
+                    words.passages.push(PassageWords {
+                        words: words.len()..words.len(),
+                        problems,
+                        ..PassageWords::default()
+                    });
+                } else {
+                    self.splitter.split_passage(model, &batch, passage, &mut words);
+                }
+            }
+            let tagged = options.runs_tagger().then(|| self.tagger.tag(model, kernel, &words, options));
+            let parse = tagged.as_ref().filter(|_| options.predicts(Annotations::TREES)).map(|tagged| {
+                let chunks = chunker::chunk(tagged, model.chunk_confidence);
+                let arcs = [inside::parse, outside::parse].map(|parse| parse(model, kernel, tagged, &chunks, options));
+                (chunks, arcs)
+            });
+            Found { words, tagged, parse }
+        });
+        match catch_unwind(find) {
+            Ok(found) => self.collator.collate(model, kernel, batch, found),
+            Err(_) => Err(batch.into()),
+        }
     }
 }

@@ -85,3 +85,14 @@ pub fn hash(text: &str, seed: u64) -> u64 {
 pub fn common_prefix(a: &str, b: &str) -> usize {
     a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
 }
+
+/// In NFC, without control characters, and with no space at its ends.
+#[inline]
+pub fn clean(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.into();
+    }
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
+    let unfit = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    if text.contains(unfit) { nfc(&text.replace(unfit, " ")).into_owned().into() } else { nfc(text) }
+}

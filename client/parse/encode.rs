@@ -1,10 +1,13 @@
 //! Turns results into the bytes of an output: what can be done by the batch on any thread, then the
 //! rest in order.
 
-use super::flags::{Compression, OutputFormat};
+use super::{
+    flags::{Compression, OutputFormat},
+    tally::Tally,
+};
 use chunkpass::{
-    OffsetUnit, Options, Parsed, Part,
-    formats::{conllu, jsonl, parquet},
+    OffsetUnit, Parsed, Part,
+    formats::{brackets, conllu, iob, jsonl, parquet, tables},
 };
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
@@ -29,14 +32,24 @@ enum Body {
     Arrow(parquet::Sentences),
 }
 
-pub fn encode(parsed: Parsed, format: OutputFormat, conllu_offsets: Option<OffsetUnit>) -> Encoded {
-    let mut text = String::with_capacity(parsed.word_count() * [80, 200, 0][format as usize]);
-    let mut start = 0;
+/// `offsets` is their unit, for the formats that have them only on request.
+pub fn encode(parsed: Parsed, format: OutputFormat, offsets: Option<OffsetUnit>) -> Encoded {
+    let bytes_a_word = match format {
+        OutputFormat::Conllu | OutputFormat::Triples => 80,
+        OutputFormat::Jsonl => 200,
+        _ => 0,
+    };
+    let (mut text, layers, mut start) =
+        (String::with_capacity(parsed.word_count() * bytes_a_word), parsed.options().layers(), 0);
     let shares = parsed.parts().map(|part| {
         match format {
-            OutputFormat::Conllu => conllu::write_part(part, conllu_offsets, &mut text),
+            OutputFormat::Conllu => conllu::write_part(part, offsets, &mut text),
             OutputFormat::Jsonl => jsonl::write_sentences(part, &mut text),
-            OutputFormat::Parquet => {}
+            OutputFormat::Brackets => brackets::write_part(part, &layers, offsets.is_some(), &mut text),
+            OutputFormat::Iob => iob::write_part(part, &layers, offsets.is_some(), &mut text),
+            OutputFormat::Triples => tables::write_triples(part, &mut text),
+            OutputFormat::Matches(context) => tables::write_matches(part, context, &mut text),
+            OutputFormat::Parquet | OutputFormat::Count | OutputFormat::Frequencies => {}
         }
         let end = if format == OutputFormat::Parquet { start + part.sentences().len() } else { text.len() };
         std::mem::replace(&mut start, end)..end
@@ -64,17 +77,23 @@ enum Compressor {
 /// Joins parts into documents, and compresses them.
 pub struct Assembler {
     format: OutputFormat,
-    options: Options,
     compression: Compression,
     text: String,
     compressor: Option<Compressor>,
     rows: Option<parquet::Rows>,
+    tally: Tally,
 }
 
 impl Assembler {
-    pub fn new(format: OutputFormat, compression: Compression, options: Options) -> io::Result<Self> {
-        let rows = (format == OutputFormat::Parquet).then(|| parquet::Rows::new(options)).transpose()?;
-        Ok(Assembler { format, options, compression, text: String::new(), compressor: None, rows })
+    /// A `fresh` output starts with its heading, if it has one.
+    pub fn new(format: OutputFormat, compression: Compression, offsets: OffsetUnit, fresh: bool) -> io::Result<Self> {
+        let rows = (format == OutputFormat::Parquet).then(|| parquet::Rows::new(offsets)).transpose()?;
+        let heading = match format {
+            OutputFormat::Triples if fresh => tables::TRIPLES_HEADING,
+            OutputFormat::Matches(_) if fresh => tables::MATCHES_HEADING,
+            _ => "",
+        };
+        Ok(Assembler { format, compression, text: heading.into(), compressor: None, rows, tally: Tally::default() })
     }
 
     /// Adds a part with so many `words`, which `document` does not count yet, though it does its
@@ -92,6 +111,10 @@ impl Assembler {
         let rejected = document.words + words == 0 && (document.errors > 0 || !part.is_last());
         match (&encoded.body, &mut self.rows) {
             _ if rejected => {}
+            // Counts take no room until the end, so there is no checkpoint within their output.
+            _ if matches!(self.format, OutputFormat::Count | OutputFormat::Frequencies) => {
+                self.tally.add(part, self.format)
+            }
             (Body::Arrow(sentences), Some(rows)) => {
                 rows.extend(sentences, share);
                 if part.ends_section() {
@@ -106,7 +129,7 @@ impl Assembler {
             }
             (Body::Text(text), _) if self.format == OutputFormat::Jsonl => {
                 match document.words {
-                    0 => jsonl::write_start(header, self.options, &mut self.text),
+                    0 => jsonl::write_start(header, part.options(), &mut self.text),
                     _ => self.text.push_str(if words > 0 { "," } else { "" }),
                 }
                 self.text.push_str(&text[share]);
@@ -114,10 +137,20 @@ impl Assembler {
                     jsonl::write_end(document.errors, &mut self.text);
                 }
             }
-            (Body::Text(text), _) => self.text.push_str(&text[share]),
+            (Body::Text(text), _) => {
+                if self.format == OutputFormat::Conllu && document.words == 0 && document.errors > 0 {
+                    conllu::write_lost_start(part, &mut self.text);
+                }
+                self.text.push_str(&text[share]);
+            }
             (Body::Arrow(_), None) => unreachable!("a run has one format"),
         }
         Ok((self.text.len() - before) as u64)
+    }
+
+    /// Adds what ends the output.
+    pub fn finish(&mut self) {
+        std::mem::take(&mut self.tally).write(self.format, &mut self.text);
     }
 
     /// The bytes that are ready. With `whole`, all that was added, ending a frame or Parquet segment.

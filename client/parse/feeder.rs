@@ -8,13 +8,13 @@ use super::{
 };
 use anyhow::{Context, Result};
 use chunkpass::{
-    Activity, Batch, Batcher, Cores, Model, Pipeline, Stage, Ticket,
+    Activity, Batch, Batcher, Chunker, Cores, Model, Options, Parsed, Pattern, Pipeline, Stage, Ticket,
     formats::{InputFormat, Reader, parquet, source},
     service::{self, Client, Connection},
 };
 use crossbeam_channel::Sender;
 use indicatif::ProgressBar;
-use std::{io, sync::Arc, time::Duration};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 use tonic::codec::CompressionEncoding;
 
 /// Batches in flight to a server: enough for one with a dozen cores, or some way off.
@@ -26,14 +26,28 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub fn start(flags: &Parse, cores: &Arc<Cores>) -> Result<Self> {
+    /// Returns the options of the batches too.
+    pub fn start(flags: &Parse, plan: &Plan, cores: &Arc<Cores>) -> Result<(Self, Options)> {
+        let (mut options, pattern) = (flags.options(plan.format), flags.search.as_ref().map(|search| &*search.pattern));
+        options.keep_annotation = flags.keeps_annotation(plan.inputs[0].format);
         let Some(address) = flags.server.clone() else {
             let model = Model::open(flags.model.clone().unwrap_or(Model::DEFAULT.into()))?;
-            return Ok(Engine::Local(Pipeline::new(model, flags.kernel.unwrap_or_default(), Arc::clone(cores))));
+            options.chunker =
+                flags.chunker.as_ref().map(|name| Chunker::open(name, &model)).transpose()?.unwrap_or_default().into();
+            options.pattern =
+                pattern.map(|pattern| Pattern::new(pattern, &model, &options.chunker)).transpose()?.map(Arc::new);
+            return Ok((
+                Engine::Local(Pipeline::new(model, flags.kernel.unwrap_or_default(), Arc::clone(cores))),
+                options,
+            ));
         };
+        let name = |path: &Option<PathBuf>| path.clone().unwrap_or_default().to_string_lossy().into();
         let connection = Connection {
             address,
-            model: flags.model.clone().unwrap_or_default().to_string_lossy().into(),
+            model: name(&flags.model),
+            chunker: name(&flags.chunker),
+            // An empty one would ask for no search; this one is refused as it is here.
+            pattern: pattern.map_or(String::new(), |pattern| format!("{pattern} ")),
             token: service::read_token(flags.token_file.as_deref())?,
             authority: flags
                 .tls_ca
@@ -47,13 +61,14 @@ impl Engine {
             },
             patience: Duration::from_secs(flags.retry_seconds.into()),
         };
-        Ok(Engine::Remote(Client::connect(connection)?))
+        Ok((Engine::Remote(Client::connect(connection)?), options))
     }
 
-    pub fn fingerprint(&self) -> String {
+    /// Of the model and the chunker.
+    pub fn fingerprints(&self, options: &Options) -> [String; 2] {
         match self {
-            Engine::Local(pipeline) => pipeline.model().fingerprint(),
-            Engine::Remote(client) => client.fingerprint().into(),
+            Engine::Local(pipeline) => [pipeline.model().fingerprint(), options.chunker.fingerprint()],
+            Engine::Remote(client) => client.fingerprints().clone(),
         }
     }
 
@@ -72,8 +87,11 @@ impl Engine {
     }
 
     fn submit(&self, batch: Batch, flags: &Parse, plan: &Plan) -> Ticket<Encoded> {
-        let (format, offsets) = (plan.format, flags.offsets.map(|_| flags.options().offsets));
-        let encode = move |parsed| encode(parsed, format, offsets);
+        let (format, shows_offsets) = (plan.format, flags.offsets.is_some());
+        let encode = move |parsed: Parsed| {
+            let offsets = shows_offsets.then_some(parsed.options().offsets);
+            encode(parsed, format, offsets)
+        };
         match self {
             Engine::Local(pipeline) => pipeline.submit(batch, encode),
             Engine::Remote(client) => client.submit(batch, encode),
@@ -85,13 +103,13 @@ impl Engine {
 pub fn feed(
     flags: &Parse,
     plan: &Plan,
-    engine: &Engine,
+    (engine, options): (Engine, Options),
     cores: &Cores,
     progress: &Progress,
     bar: &ProgressBar,
     tickets: &Sender<Option<Ticket<Encoded>>>,
 ) -> Option<()> {
-    let (mut batcher, mut position, mut bytes_before) = (Batcher::new(flags.options()), progress.position, 0);
+    let (mut batcher, mut position, mut bytes_before) = (Batcher::new(options), progress.position, 0);
     for (index, input) in plan.inputs.iter().enumerate() {
         bar.set_position(bytes_before);
         bytes_before += input.metadata.as_ref().map_or(0, |metadata| metadata.len());
@@ -128,7 +146,10 @@ pub fn feed(
 
 fn open(input: &Input, flags: &Parse, bar: &ProgressBar) -> io::Result<source::Bytes> {
     let stored = match &input.path {
-        Some(path) if input.format == InputFormat::Parquet => return parquet::rows(path, &flags.fields()),
+        Some(path) if input.format == InputFormat::Parquet => {
+            let bar = bar.clone();
+            return parquet::rows(path, &flags.fields(), move |bytes| bar.inc(bytes));
+        }
         Some(path) => source::open(path, !flags.no_mmap)?,
         None => source::buffered(io::stdin()),
     };

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use chunkpass::{
-    Kernel, OffsetUnit, Options,
+    Annotations, Kernel, OffsetUnit, Options,
     formats::{
         InputFormat,
         jsonl::{Condition, Fields},
@@ -24,6 +24,15 @@ pub struct Parse {
     /// A built-in model's name or a model file; with --server, one of the server's [default: en-fast]
     #[arg(long, value_name = "NAME|PATH")]
     pub model: Option<PathBuf>,
+    /// What to compute, with commas between [default: trees, and what --to and --chunker imply]
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    pub annotate: Vec<Annotation>,
+    /// What finds phrases: tree, en-cascade, or a file; with --server, one of the server's [default: tree]
+    #[arg(long, value_name = "NAME|PATH")]
+    pub chunker: Option<PathBuf>,
+    /// Take tags, lemmas and trees from CoNLL-U or IOB input, and do not predict them
+    #[arg(long, conflicts_with = "probabilities")]
+    pub keep_annotation: bool,
     /// Cores to use [default: all]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -103,6 +112,41 @@ pub struct Parse {
     /// How long to try to reconnect after the connection is lost
     #[arg(long, value_name = "N", default_value_t = 60, help_heading = "Server")]
     pub retry_seconds: u32,
+
+    /// Set by `chunkpass grep`.
+    #[arg(skip)]
+    pub search: Option<Search>,
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    /// Such as 'gave NP to NP', or '~chase >nsubj cat >obj NOUN'
+    pub pattern: String,
+    /// Words to show either side of a match
+    #[arg(short = 'C', long, value_name = "N", default_value_t = 6)]
+    pub context: usize,
+    /// Print how many matches there are
+    #[arg(short, long, conflicts_with = "split_size")]
+    pub count: bool,
+    /// Print each different match with its count, commonest first
+    #[arg(long, conflicts_with_all = ["split_size", "count"])]
+    pub frequencies: bool,
+    /// Parse CoNLL-U and IOB input again, and do not search its own annotation
+    #[arg(long, conflicts_with = "keep_annotation")]
+    pub reparse: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Annotation {
+    Words,
+    Tags,
+    Lemmas,
+    Trees,
+    Phrases,
+    Entities,
+    Triples,
+    /// The parser's own chunks
+    Chunks,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -110,6 +154,16 @@ pub enum OutputFormat {
     Conllu,
     Jsonl,
     Parquet,
+    Brackets,
+    Iob,
+    Triples,
+    /// With so many words of context.
+    #[value(skip)]
+    Matches(usize),
+    #[value(skip)]
+    Count,
+    #[value(skip)]
+    Frequencies,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -138,8 +192,29 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 }
 
 impl Parse {
-    pub fn options(&self) -> Options {
+    /// Without the chunker and the pattern, which need a model.
+    pub fn options(&self, format: OutputFormat) -> Options {
+        let each = [
+            Annotations::NONE,
+            Annotations::TAGS,
+            Annotations::LEMMAS,
+            Annotations::TREES,
+            Annotations::PHRASES,
+            Annotations::ENTITIES,
+            Annotations::TRIPLES,
+            Annotations::CHUNKS,
+        ];
         let mut options = Options::default();
+        options.annotations = self.annotate.iter().map(|&asked| each[asked as usize]).collect();
+        options.annotations.extend(self.chunker.as_ref().map(|_| Annotations::PHRASES));
+        options.annotations |= match format {
+            OutputFormat::Brackets | OutputFormat::Iob if options.layers().is_empty() => Annotations::PHRASES,
+            OutputFormat::Triples => Annotations::TRIPLES,
+            OutputFormat::Conllu | OutputFormat::Jsonl | OutputFormat::Parquet if self.annotate.is_empty() => {
+                Annotations::TREES
+            }
+            _ => Annotations::NONE,
+        };
         options.probabilities = self.probabilities;
         options.offsets = match self.offsets {
             None | Some(Unit::CodePoints) => OffsetUnit::CodePoints,
@@ -147,6 +222,11 @@ impl Parse {
             Some(Unit::Utf16) => OffsetUnit::Utf16,
         };
         options
+    }
+
+    /// Whether input of this format keeps its annotation.
+    pub fn keeps_annotation(&self, format: InputFormat) -> bool {
+        self.keep_annotation || (format.has_annotation() && self.search.as_ref().is_some_and(|search| !search.reparse))
     }
 
     pub fn fields(&self) -> Fields {
@@ -171,6 +251,9 @@ impl Parse {
             "compress": self.compress.map(name_of),
             "offsets": self.offsets.map(name_of),
             "probabilities": self.probabilities,
+            "annotate": (!self.annotate.is_empty()).then(|| self.annotate.iter().copied().map(name_of).collect::<Vec<_>>()),
+            "keep-annotation": self.keep_annotation.then_some(true),
+            "search": self.search.as_ref().map(|search| serde_json::json!([search.pattern, search.context, search.count, search.frequencies, search.reparse])),
             "split-size": self.split_size.map(|size| size.as_u64()),
             "errors": self.errors.as_ref().map(|path| path.file_name().unwrap_or_default().to_string_lossy()),
         })

@@ -8,11 +8,13 @@ mod feeder;
 mod flags;
 mod plan;
 mod report;
+mod tally;
 mod workspace;
 mod writer;
 
-pub use flags::Parse;
+pub use flags::{Parse, Search};
 
+use crate::{files::check_replaceable, is_closed_pipe};
 use anyhow::{Result, anyhow};
 use chunkpass::{Activity, Cores, Error, Stage};
 use crossbeam_channel::bounded;
@@ -30,11 +32,11 @@ impl Parse {
     pub fn run(self) -> Result<ExitCode> {
         let started = Instant::now();
         let (plan, cores) = (Arc::new(Plan::new(&self)?), Arc::new(Cores::new(self.threads)));
-        let (engine, flags) = (Engine::start(&self, &cores)?, Arc::new(self));
+        let ((engine, options), flags) = (Engine::start(&self, &plan, &cores)?, Arc::new(self));
 
         let (mut progress, mut checkpoints, mut keeper) = (Progress::default(), None, None);
         if let Some(directory) = &plan.workspace {
-            let workspace = match Workspace::open(directory, &plan, &flags, &engine.fingerprint())? {
+            let workspace = match Workspace::open(directory, &plan, &flags, engine.fingerprints(&options))? {
                 Start::From(workspace) => workspace,
                 Start::Finished(errors) => {
                     crate::say(format_args!("nothing to resume: this run has finished, with {errors} errors"));
@@ -44,6 +46,8 @@ impl Parse {
             let (sender, receiver) = bounded(WAITING_CHECKPOINTS);
             (progress, checkpoints) = (workspace.progress(), Some(sender));
             keeper = Some(thread::spawn(move || workspace.keep(receiver)));
+        } else if let Some(path) = &flags.errors {
+            check_replaceable(path, flags.force)?;
         }
 
         let (report, stages) = (Report::new(&flags, &plan, started), engine.stages());
@@ -52,13 +56,14 @@ impl Parse {
         thread::spawn({
             let (flags, plan, cores, progress, bar) =
                 (flags.clone(), plan.clone(), cores.clone(), progress.clone(), report.bar.clone());
-            move || feeder::feed(&flags, &plan, &engine, &cores, &progress, &bar, &sender)
+            move || feeder::feed(&flags, &plan, (engine, options), &cores, &progress, &bar, &sender)
         });
+        let mut errors = 0;
         let written = Writer::new(&flags, &plan, &cores, report, progress, checkpoints).and_then(|mut writer| {
             while writer.progress.input < plan.inputs.len() {
                 let next = || tickets.recv().map_err(|_| Error::Internal)?.map(|ticket| ticket.wait()).transpose();
                 match cores.time(Stage::Write, Activity::Input, next)? {
-                    Some(encoded) => writer.write(&encoded)?,
+                    Some(encoded) => writer.write(&encoded).inspect_err(|_| errors = writer.progress.counts.errors)?,
                     None => writer.end_input()?,
                 }
             }
@@ -68,7 +73,10 @@ impl Parse {
             keeper.join().map_err(|_| anyhow!(Error::Internal))??;
         }
 
-        let (report, counts) = written?;
+        let (report, counts) = match written {
+            Err(error) if is_closed_pipe(&error) => return Ok(exit_code(errors)),
+            other => other?,
+        };
         report.bar.finish_and_clear();
         if !flags.quiet {
             report.summary(&counts);

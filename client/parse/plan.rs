@@ -1,15 +1,19 @@
 //! Which files are read, and where each one's results go.
 
-use super::flags::{Compression, OutputFormat, Parse};
+use super::flags::{Compression, OutputFormat, Parse, name_of};
 use crate::files::check_output;
 use anyhow::{Context, Result, bail, ensure};
-use chunkpass::formats::{InputFormat, source_name};
+use chunkpass::{
+    Annotations,
+    formats::{InputFormat, source_name},
+};
+use same_file::Handle;
 use std::{
     collections::{HashMap, HashSet},
     fs::Metadata,
     path::{Path, PathBuf},
 };
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub struct Input {
     /// `None` is standard input.
@@ -55,16 +59,29 @@ fn input_format(extension: &str) -> Option<InputFormat> {
         "txt" | "text" => Some(InputFormat::Text),
         "jsonl" | "ndjson" | "json" => Some(InputFormat::Jsonl),
         "conllu" | "conll" => Some(InputFormat::Conllu),
+        "iob" | "iob2" | "bio" => Some(InputFormat::Iob),
         "parquet" | "pq" => Some(InputFormat::Parquet),
         _ => None,
     }
 }
 
 fn output_format(extension: &str) -> Option<OutputFormat> {
-    match input_format(extension)? {
-        InputFormat::Jsonl => Some(OutputFormat::Jsonl),
-        InputFormat::Parquet => Some(OutputFormat::Parquet),
-        _ => Some(OutputFormat::Conllu),
+    match (extension, input_format(extension)) {
+        ("brackets", _) => Some(OutputFormat::Brackets),
+        ("tsv", _) => Some(OutputFormat::Triples),
+        (_, Some(InputFormat::Jsonl)) => Some(OutputFormat::Jsonl),
+        (_, Some(InputFormat::Parquet)) => Some(OutputFormat::Parquet),
+        (_, Some(InputFormat::Iob)) => Some(OutputFormat::Iob),
+        (_, other) => other.map(|_| OutputFormat::Conllu),
+    }
+}
+
+fn extension_of(format: OutputFormat) -> String {
+    match format {
+        OutputFormat::Triples | OutputFormat::Matches(_) | OutputFormat::Count | OutputFormat::Frequencies => {
+            "tsv".into()
+        }
+        named => name_of(named),
     }
 }
 
@@ -78,13 +95,23 @@ impl Plan {
     pub fn new(flags: &Parse) -> Result<Self> {
         let out = flags.output.as_deref().filter(|&path| path != Path::new("-"));
         let (_, extension, compression) = dissect(out.unwrap_or(Path::new("")));
+        ensure!(
+            !["xz", "bz2", "zip", "lz4"].contains(&&*extension),
+            "cannot write .{extension}; outputs are compressed with zstd or gzip"
+        );
         let names_file = output_format(&extension).is_some() || compression != Compression::None;
         let directory = out.filter(|out| {
             let from_directory = flags.files.iter().any(|path| path.is_dir()) && !names_file && !out.exists();
             out.is_dir() || from_directory || out.to_string_lossy().ends_with(std::path::is_separator)
         });
-        let format =
-            flags.to.or(output_format(&extension).filter(|_| directory.is_none())).unwrap_or(OutputFormat::Conllu);
+        let format = match &flags.search {
+            Some(search) if search.count => OutputFormat::Count,
+            Some(search) if search.frequencies => OutputFormat::Frequencies,
+            Some(search) => OutputFormat::Matches(search.context),
+            None => {
+                flags.to.or(output_format(&extension).filter(|_| directory.is_none())).unwrap_or(OutputFormat::Conllu)
+            }
+        };
         let inputs = find_inputs(flags, directory)?;
         let mut plan = Plan {
             inputs,
@@ -129,7 +156,7 @@ impl Plan {
             let compression = compress.or(like_input).unwrap_or(Compression::None);
             path.extend([
                 ".".as_ref(),
-                super::flags::name_of(self.format).as_ref(),
+                extension_of(self.format).as_ref(),
                 ["", ".zst", ".gz"][compression as usize].as_ref(),
             ]);
             if let Some(other) = taken.insert(path.clone(), input.place()) {
@@ -163,6 +190,20 @@ impl Plan {
                 "{} is not read as JSONL or Parquet, so it has no fields; name its format with --from",
                 input.place()
             );
+            let keeps = flags.keeps_annotation(input.format);
+            ensure!(
+                !keeps || input.format.has_annotation(),
+                "{} is not read as CoNLL-U or IOB, so it has no annotation to keep",
+                input.place()
+            );
+            ensure!(
+                keeps == flags.keeps_annotation(self.inputs[0].format),
+                "some inputs are parsed already and some are not; search them apart, or add --reparse"
+            );
+            ensure!(
+                !(keeps && flags.options(self.format).annotations.contains(Annotations::CHUNKS)),
+                "the parser's chunks cannot be had with --keep-annotation"
+            );
             let stream = input.metadata.is_none() && input.path.as_ref().is_none_or(|path| path.exists());
             ensure!(!(stream && flags.resume), "--resume needs files, since {} cannot be read again", input.place());
             ensure!(
@@ -173,9 +214,15 @@ impl Plan {
         }
         let read: HashSet<_> =
             self.inputs.iter().filter_map(|input| input.path.as_ref()?.canonicalize().ok()).collect();
-        for path in (0..self.outputs.len()).flat_map(|output| self.existing(output)) {
+        let (pieces, reads_stdin) = (self.list_pieces(), self.inputs.iter().any(|input| input.path.is_none()));
+        for path in (0..self.outputs.len())
+            .flat_map(|output| self.existing(output, &pieces))
+            .chain(flags.errors.clone().filter(|path| path.is_file()))
+        {
+            let is_stdin = reads_stdin
+                && Handle::stdin().is_ok_and(|stdin| Handle::from_path(&path).is_ok_and(|file| file == stdin));
             ensure!(
-                !read.contains(&path.canonicalize()?),
+                !is_stdin && !path.canonicalize().is_ok_and(|path| read.contains(&path)),
                 "{} is also an input; choose another output",
                 path.display()
             );
@@ -217,18 +264,39 @@ impl Plan {
         path.with_file_name(format!("{stem}-{piece:05}{}", &name[stem.len()..]))
     }
 
-    /// The finished files that an output would replace.
-    pub fn existing(&self, output: usize) -> impl Iterator<Item = PathBuf> {
-        let pieces = if self.workspace.is_none() {
-            0
-        } else if self.split_bytes.is_some() {
-            u32::MAX
-        } else {
-            1
-        };
-        (0..pieces).map(move |piece| self.file(output, piece)).take_while(|path| path.exists())
+    /// The files that an output has now, with `listing` what [`Self::list_pieces`] gave.
+    pub fn existing(&self, output: usize, listing: &Pieces) -> Vec<PathBuf> {
+        let first = self.file(output, 0);
+        match self.split_bytes {
+            Some(_) => listing.get(&first).cloned().unwrap_or_default(),
+            None => [first].into_iter().filter(|path| self.workspace.is_some() && path.exists()).collect(),
+        }
+    }
+
+    /// The numbered files in the outputs' directories, by the name of piece 0.
+    pub fn list_pieces(&self) -> Pieces {
+        let outputs = self.outputs.iter().filter(|_| self.split_bytes.is_some());
+        let directories: HashSet<&Path> = outputs.filter_map(|output| output.path.as_ref()?.parent()).collect();
+        let mut pieces = Pieces::new();
+        for directory in directories {
+            for entry in Path::new(".").join(directory).read_dir().into_iter().flatten().flatten() {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let Some((stem, rest)) = name.rsplit_once('-') else { continue };
+                let suffix = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+                if rest.len() - suffix.len() >= 5 {
+                    pieces
+                        .entry(directory.join(format!("{stem}-00000{suffix}")))
+                        .or_default()
+                        .push(directory.join(&name));
+                }
+            }
+        }
+        pieces.values_mut().for_each(|paths| paths.sort());
+        pieces
     }
 }
+
+pub type Pieces = HashMap<PathBuf, Vec<PathBuf>>;
 
 /// Every file that is named, and those below each directory that are not hidden, in order of name.
 fn find_inputs(flags: &Parse, output_directory: Option<&Path>) -> Result<Vec<Input>> {
@@ -243,10 +311,10 @@ fn find_inputs(flags: &Parse, output_directory: Option<&Path>) -> Result<Vec<Inp
             |path: &Path| output_directory.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
         ensure!(!is_output(named), "{} is also an input; choose another output", named.display());
         let walk = WalkDir::new(named).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| {
-            !entry.file_name().as_encoded_bytes().starts_with(b".")
-                && !(entry.file_type().is_dir() && is_output(entry.path()))
-        }) {
+        let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in
+            walk.filter_entry(|entry| !(is_hidden(entry) || (entry.file_type().is_dir() && is_output(entry.path()))))
+        {
             // What cannot be listed is reported when it fails to open.
             let path = match &entry {
                 Ok(entry) if !entry.file_type().is_file() => continue,
@@ -269,7 +337,8 @@ fn find_inputs(flags: &Parse, output_directory: Option<&Path>) -> Result<Vec<Inp
         let (name, extension, _) = dissect(&name);
         let mut name = name.to_string_lossy().into_owned();
         while let repeats @ 2.. = *names.entry(source_name(&name)).and_modify(|count| *count += 1).or_insert(1) {
-            name = format!("{name}~{repeats}");
+            let dot = name.rfind('.').filter(|_| !extension.is_empty()).unwrap_or(name.len());
+            name.insert_str(dot, &format!("~{repeats}"));
         }
         let metadata = path.as_ref().and_then(|path| path.metadata().ok()).filter(Metadata::is_file);
         Input {

@@ -6,9 +6,10 @@
 use super::{
     encode::OpenDocument,
     flags::{OutputFormat, Parse},
-    plan::Plan,
+    plan::{Pieces, Plan},
     report::Counts,
 };
+use crate::files::check_replaceable;
 use anyhow::{Context, Result, bail, ensure};
 use chunkpass::{Position, formats::parquet::Joiner};
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,9 @@ pub struct Progress {
     /// The length of the `--errors` file.
     pub errors_bytes: u64,
     pub counts: Counts,
+    /// The same when the open output began.
+    #[serde(default)]
+    pub counts_before: Counts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +72,8 @@ pub enum Start {
 pub struct Workspace {
     directory: PathBuf,
     plan: Arc<Plan>,
+    /// The numbered files that were there before.
+    old_pieces: Pieces,
     record: Record,
     _lock: File,
 }
@@ -77,20 +83,25 @@ pub fn draft(directory: &Path, output: usize, piece: u32) -> PathBuf {
 }
 
 impl Workspace {
-    pub fn open(directory: &Path, plan: &Arc<Plan>, flags: &Parse, model: &str) -> Result<Start> {
+    pub fn open(directory: &Path, plan: &Arc<Plan>, flags: &Parse, [model, chunker]: [String; 2]) -> Result<Start> {
         let mut run = flags.identity();
         (run["model"], run["input"]) = (model.into(), inputs_hash(plan).into());
+        run["chunker"] = flags.chunker.as_ref().map(|_| chunker).into();
         let earlier = read_record(&directory.join("record.json"))
             .or_else(|error| if flags.force && !flags.resume { Ok(None) } else { Err(error) })?;
+        let (old_pieces, is_new) = (plan.list_pieces(), earlier.is_none());
         let record = match earlier {
             Some(earlier) if flags.resume => {
                 let changed = earlier.run.as_object().into_iter().flatten().filter(|(key, value)| run[key] != **value);
-                let changed: Vec<_> =
-                    changed
-                        .map(|(key, _)| {
-                            if matches!(&**key, "input" | "model") { format!("the {key}") } else { format!("--{key}") }
-                        })
-                        .collect();
+                let changed: Vec<_> = changed
+                    .map(|(key, _)| {
+                        if matches!(&**key, "chunker" | "input" | "model" | "search") {
+                            format!("the {key}")
+                        } else {
+                            format!("--{key}")
+                        }
+                    })
+                    .collect();
                 ensure!(
                     changed.is_empty(),
                     "cannot resume: {} changed since the run began; --force without --resume starts again",
@@ -119,11 +130,13 @@ impl Workspace {
         let untouched = plan.inputs.get(input).map_or(plan.outputs.len(), |next| {
             next.output + usize::from(position.is_some() || record.progress.piece > 0)
         });
-        let mut existing = (untouched..plan.outputs.len()).flat_map(|output| plan.existing(output));
+        let mut existing = (untouched..plan.outputs.len()).flat_map(|output| plan.existing(output, &old_pieces));
         if let Some(path) = existing.next().filter(|_| !record.forced && !flags.force) {
             let why = if flags.resume { ", and is not known to come from this input, model and options" } else { "" };
             bail!("{} exists{why}; add --force to replace it", path.display());
         }
+
+        flags.errors.iter().try_for_each(|path| check_replaceable(path, flags.force || !is_new))?;
 
         let lock = fs::create_dir_all(directory)
             .and_then(|()| File::create(directory.join("lock")))
@@ -131,7 +144,8 @@ impl Workspace {
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another run is writing to {}", directory.display());
         }
-        let workspace = Workspace { directory: directory.into(), plan: Arc::clone(plan), record, _lock: lock };
+        let workspace =
+            Workspace { directory: directory.into(), plan: Arc::clone(plan), old_pieces, record, _lock: lock };
         workspace.publish_finished()?;
         Ok(Start::From(Box::new(workspace)))
     }
@@ -152,7 +166,8 @@ impl Workspace {
         }
         let complete = self.record.progress.input == self.plan.inputs.len();
         if complete {
-            let mark = json!([run_hash(&self.record.run), self.record.progress.counts.errors]).to_string();
+            let mark =
+                json!([finished_hash(&self.plan, &self.record.run), self.record.progress.counts.errors]).to_string();
             // Without it, `--resume` after the end only refuses.
             let _ = xattr::set(self.plan.file(self.plan.outputs.len() - 1, 0), FINISHED_ATTRIBUTE, mark.as_bytes());
         }
@@ -189,10 +204,9 @@ impl Workspace {
     fn publish(&self, draft: &Path, output: usize, piece: u32) -> io::Result<()> {
         let path = self.plan.file(output, piece);
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        if piece == 0 {
-            // An earlier run may have had more pieces.
-            self.plan.existing(output).skip(1).collect::<Vec<_>>().into_iter().rev().try_for_each(fs::remove_file)?;
-        }
+        // An earlier run may have had more pieces.
+        let stale = self.old_pieces.get(&path).into_iter().flatten();
+        stale.filter(|old| **old != path && old.exists()).try_for_each(fs::remove_file)?;
         if self.plan.format != OutputFormat::Parquet {
             return fs::rename(draft, path);
         }
@@ -247,5 +261,15 @@ fn run_hash(run: &Value) -> String {
 fn finished_errors(plan: &Plan, run: &Value) -> Option<u64> {
     let mark = xattr::get(plan.file(plan.outputs.len() - 1, 0), FINISHED_ATTRIBUTE).ok()??;
     let (hash, errors): (String, u64) = serde_json::from_slice(&mark).ok()?;
-    (hash == run_hash(run) && (0..plan.outputs.len()).all(|output| plan.file(output, 0).exists())).then_some(errors)
+    (hash == finished_hash(plan, run)).then_some(errors)
+}
+
+/// A run, with the name and length of every file that it wrote.
+fn finished_hash(plan: &Plan, run: &Value) -> String {
+    let pieces = plan.list_pieces();
+    let files = (0..plan.outputs.len()).flat_map(|output| plan.existing(output, &pieces));
+    let stamp = |path: PathBuf| {
+        json!([path.file_name().map(|name| name.to_string_lossy()), path.metadata().ok().map(|found| found.len())])
+    };
+    run_hash(&files.map(stamp).chain([run.clone()]).collect())
 }

@@ -8,7 +8,7 @@ use super::{
     workspace::{Checkpoint, Progress, draft},
 };
 use anyhow::{Context, Result, bail, ensure};
-use chunkpass::{Activity, Cores, Options, Part, Stage, formats::parquet::Joiner};
+use chunkpass::{Activity, Cores, OffsetUnit, Part, Stage, formats::parquet::Joiner};
 use crossbeam_channel::Sender;
 use std::{
     fs::File,
@@ -30,7 +30,7 @@ enum Sink {
 pub struct Writer<'a> {
     plan: &'a Plan,
     cores: &'a Cores,
-    options: Options,
+    offsets: OffsetUnit,
     strict: bool,
     pub report: Report,
     pub progress: Progress,
@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
         Ok(Writer {
             plan,
             cores,
-            options: flags.options(),
+            offsets: flags.options(plan.format).offsets,
             strict: flags.strict,
             report,
             progress,
@@ -110,17 +110,21 @@ impl<'a> Writer<'a> {
     /// Ends the current input, and its output unless the next input shares that.
     pub fn end_input(&mut self) -> Result<()> {
         let (output, next) = (self.output(), self.plan.inputs.get(self.progress.input + 1));
-        let mut ended = None;
-        if next.is_none_or(|next| next.output != output) {
-            // An output without documents is an empty file, but a split one needs no empty last piece.
+        let ends_output = next.is_none_or(|next| next.output != output);
+        let mut ended = Ended::default();
+        if ends_output {
+            // A split output needs no empty last piece.
             if self.open.is_some() || self.progress.piece == 0 || self.progress.stored_bytes > 0 {
                 self.open()?;
-                ended = Some(self.end_segment(true)?);
+                ended = self.end_segment(true)?;
             }
-            self.progress.piece = 0;
+            // Input of which nothing could be read gives no file, and so never replaces a good one.
+            let (now, before) = (self.progress.counts, self.progress.counts_before);
+            ended.1.take_if(|_| now.documents == before.documents && now.errors > before.errors);
+            (self.progress.piece, self.progress.counts_before) = (0, now);
         }
         (self.progress.input, self.progress.position) = (self.progress.input + 1, None);
-        if next.is_none_or(|next| next.output != output) { self.record(ended.unwrap_or_default()) } else { Ok(()) }
+        if ends_output { self.record(ended) } else { Ok(()) }
     }
 
     fn output(&self) -> usize {
@@ -145,7 +149,10 @@ impl<'a> Writer<'a> {
                     Sink::Stream(stream)
                 }
             };
-            self.open = Some((Assembler::new(self.plan.format, output.compression, self.options)?, sink));
+            self.open = Some((
+                Assembler::new(self.plan.format, output.compression, self.offsets, self.progress.stored_bytes == 0)?,
+                sink,
+            ));
         }
         Ok(())
     }
@@ -212,6 +219,7 @@ impl<'a> Writer<'a> {
 
     /// Writes all that was added, as something that can be read whatever follows.
     fn end_segment(&mut self, ends_file: bool) -> Result<Ended> {
+        self.open.iter_mut().filter(|_| ends_file).for_each(|(assembler, _)| assembler.finish());
         self.flush(true)?;
         self.since_checkpoint = 0;
         let file = match &self.open {

@@ -1,16 +1,29 @@
-//! The collator: joins the inside and outside arcs into one tree a sentence, and adds lemmas.
+//! The collator: joins the inside and outside arcs into one tree a sentence, and adds lemmas and views.
 
 pub mod lemmas;
 
 use crate::{
-    Model,
+    Annotations, Batch, Kernel, Model, Options, Parsed,
     arcs::Arcs,
     chunker::{Chunks, likeliest_role},
-    document::{Annotation, Strings, Words},
+    document::{Analysis, Annotation, Strings, Words},
     memo::Memo,
-    tagger::Tagged,
+    shallow,
+    tagger::{Tagged, sentences},
     text::{nfc, straighten},
 };
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+/// What the stages that ran have found in a batch.
+pub struct Found {
+    pub words: Words,
+    pub tagged: Option<Tagged>,
+    /// The chunks, with the inside and the outside arcs.
+    pub parse: Option<(Chunks, [Arcs; 2])>,
+}
 
 /// One thread's buffers.
 pub struct Collator {
@@ -25,37 +38,38 @@ impl Default for Collator {
 }
 
 impl Collator {
-    /// Each chunk is a tree under its head and the heads make a tree, so together they make one.
-    pub fn collate(
-        &mut self,
-        model: &Model,
-        words: &Words,
-        tagged: Tagged,
-        chunks: &Chunks,
-        arcs: [&Arcs; 2],
-    ) -> Annotation {
-        let probabilities = head_probabilities(&tagged, chunks, arcs, model.sharpness);
-        let Tagged { tags, entities, sentences, .. } = tagged;
-        let mut ids = Vec::with_capacity(tags.len());
-        sentences.iter().for_each(|sentence| ids.extend(1..=sentence.words.len() as u16));
+    /// Gives the batch back after a panic.
+    pub fn collate(&mut self, model: &Model, kernel: Kernel, batch: Batch, found: Found) -> Result<Parsed, Box<Batch>> {
+        let mut parsed = Parsed { batch, analysis: Analysis::default(), labels: model.labels.clone() };
+        let complete = AssertUnwindSafe(|| {
+            parsed.analysis = self.analyse(model, &parsed.batch.options, found);
+            if parsed.batch.options.keep_annotation {
+                parsed.labels = Arc::new(std::mem::take(&mut parsed.analysis.words.kept.labels));
+            }
+            shallow::add_views(&mut parsed, kernel);
+        });
+        if catch_unwind(complete).is_ok() { Ok(parsed) } else { Err(parsed.batch.into()) }
+    }
 
-        // The one word that gets no arc keeps head 0 and the first relation, `root`.
-        let (mut heads, mut deprels) = (vec![0; tags.len()], vec![0; tags.len()]);
-        for (&[dependent, head], &deprel) in arcs.into_iter().flat_map(|arcs| arcs.pairs.iter().zip(&arcs.deprels)) {
-            heads[dependent as usize] = ids[head as usize];
-            deprels[dependent as usize] = deprel;
+    fn analyse(&mut self, model: &Model, options: &Options, Found { mut words, tagged, parse }: Found) -> Analysis {
+        let mut annotation = std::mem::take(&mut words.kept.annotation);
+        let Some(tagged) = tagged else {
+            return Analysis {
+                annotation: Annotation { sentences: sentences::find(&words, |_| 0.0), ..annotation },
+                words,
+            };
+        };
+        if let Some((chunks, arcs)) = &parse {
+            annotation = join(&tagged, chunks, arcs);
+            annotation.probabilities = head_probabilities(&tagged, chunks, arcs, model.sharpness);
         }
-        let chunk_heads =
-            chunks.chunks.iter().flat_map(|chunk| chunk.words.clone().map(|_| ids[chunk.head as usize])).collect();
-        Annotation {
-            sentences,
-            lemmas: self.lemmatize(model, &words.forms, &tags),
-            tags,
-            heads,
-            deprels,
-            chunk_heads,
-            entities,
-            probabilities,
+        if options.predicts(Annotations::LEMMAS) {
+            annotation.lemmas = self.lemmatize(model, &words.forms, &tagged.tags);
+        }
+        let tags = if options.keep_annotation { annotation.tags } else { tagged.tags };
+        Analysis {
+            annotation: Annotation { sentences: tagged.sentences, entities: tagged.entities, tags, ..annotation },
+            words,
         }
     }
 
@@ -81,8 +95,23 @@ impl Collator {
     }
 }
 
+/// Each chunk is a tree under its head and the heads make a tree, so together they make one.
+fn join(tagged: &Tagged, chunks: &Chunks, arcs: &[Arcs; 2]) -> Annotation {
+    let mut ids = Vec::with_capacity(tagged.tags.len());
+    tagged.sentences.iter().for_each(|sentence| ids.extend(1..=sentence.words.len() as u16));
+
+    // The one word that gets no arc keeps head 0 and the first relation, `root`.
+    let (mut heads, mut deprels) = (vec![0; ids.len()], vec![0; ids.len()]);
+    for (&[dependent, head], &deprel) in arcs.iter().flat_map(|arcs| arcs.pairs.iter().zip(&arcs.deprels)) {
+        heads[dependent as usize] = ids[head as usize];
+        deprels[dependent as usize] = deprel;
+    }
+    let chunk_heads = chunks.chunks.iter().flat_map(|chunk| chunk.words.clone().map(|_| ids[chunk.head as usize]));
+    Annotation { heads, deprels, chunk_heads: chunk_heads.collect(), ..Annotation::default() }
+}
+
 /// The parsers choose among the heads that the chunker left, so its doubt about a word counts too.
-fn head_probabilities(tagged: &Tagged, chunks: &Chunks, [inside, outside]: [&Arcs; 2], sharpness: u8) -> Vec<f32> {
+fn head_probabilities(tagged: &Tagged, chunks: &Chunks, [inside, outside]: &[Arcs; 2], sharpness: u8) -> Vec<f32> {
     if outside.probabilities.is_empty() {
         return vec![];
     }

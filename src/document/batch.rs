@@ -13,7 +13,7 @@ const BATCH_BYTES: usize = 20 << 10;
 const RECORD_BYTES: usize = 8;
 
 /// A long document is divided into sections of about this much text, wherever its batches end.
-const SECTION_BYTES: usize = 1 << 20;
+const SECTION_BYTES: usize = 256 << 10;
 
 pub struct Passage {
     pub text: Range<usize>,
@@ -46,6 +46,12 @@ pub struct Batch {
 impl Batch {
     pub(crate) fn text(&self, passage: &Passage) -> &str {
         &self.text[passage.text.clone()]
+    }
+
+    /// A batch of one of its passages.
+    pub(crate) fn only(&self, passage: &Passage) -> Batch {
+        let header = Header { markup: passage.markup, ..Header::default() };
+        Batcher::whole(header, self.text(passage), self.options.clone())
     }
 
     /// How full it is, in bytes of running text.
@@ -122,9 +128,13 @@ impl Batcher {
         self.cut(text, false);
     }
 
-    /// Ends the open document with a problem. A paragraph that is not complete is dropped.
+    /// Ends the open document with a problem. A line that is not complete is dropped, as is
+    /// a sentence of CoNLL-U or IOB.
     pub fn fail(&mut self, problem: Problem) {
-        self.pending.clear();
+        let whole_lines = memchr::memrchr(b'\n', &self.pending).filter(|_| !self.packer.header.markup.is_columns());
+        self.pending.truncate(whole_lines.map_or(0, |newline| newline + 1));
+        self.segmenter.iter_mut().for_each(Segmenter::forget_search);
+        self.cut(&[], true);
         self.packer.report(problem);
         self.close_document();
     }
@@ -236,7 +246,7 @@ impl Packer {
 
     fn close(&mut self) {
         if !self.open.parts.is_empty() {
-            let next = Batch { options: self.open.options, ..Batch::default() };
+            let next = Batch { options: self.open.options.clone(), ..Batch::default() };
             self.full.push_back(std::mem::replace(&mut self.open, next));
             self.in_batch = false;
         }

@@ -1,6 +1,6 @@
 //! The flat columns that the stages fill. Nothing here is allocated by the word.
 
-use super::Problem;
+use super::{Problem, Spans, kept::Kept};
 use std::ops::Range;
 
 /// A list of strings in one buffer.
@@ -88,6 +88,8 @@ pub struct Words {
     pub multiword: Vec<Multiword>,
     pub multiword_forms: Strings,
     pub multiword_misc: Strings,
+    /// Empty unless the input's annotation is kept.
+    pub kept: Kept,
 }
 
 impl Words {
@@ -122,7 +124,8 @@ pub struct SentenceRecord {
     pub cut: bool,
 }
 
-/// The columns of the later stages. Heads count from 1 in the sentence, with 0 for the root.
+/// The columns of the later stages; those that were not asked for are empty.
+/// Heads count from 1 in the sentence, with 0 for the root.
 #[derive(Default)]
 pub struct Annotation {
     pub sentences: Vec<SentenceRecord>,
@@ -132,9 +135,12 @@ pub struct Annotation {
     pub deprels: Vec<u16>,
     /// The head of each word's chunk.
     pub chunk_heads: Vec<u16>,
-    /// Empty unless asked for.
-    pub entities: Vec<u16>,
-    /// Of each word's head. Empty unless asked for.
+    /// The relation of each word's triple, if it has one.
+    pub relations: Strings,
+    pub phrases: Spans,
+    pub entities: Spans,
+    pub matches: Spans,
+    /// Of each word's head.
     pub probabilities: Vec<f32>,
 }
 

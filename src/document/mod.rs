@@ -5,13 +5,20 @@
 
 mod batch;
 mod columns;
+mod kept;
+mod options;
 mod parsed;
 mod segmenter;
+mod sentence;
+mod spans;
 
 pub(crate) use batch::Passage;
 pub use batch::{Batch, Batcher};
 pub(crate) use columns::{Analysis, Annotation, Break, PassageWords, SentenceRecord, Strings, Words};
-pub use parsed::{Chunk, MultiwordToken, Parsed, Part, Sentence, Word};
+pub use options::{Annotations, Layer, OffsetUnit, Options};
+pub use parsed::{Parsed, Part};
+pub use sentence::{MultiwordToken, Phrase, Sentence, Triple, Word};
+pub(crate) use spans::{Span, Spans, number_of, spans_within};
 
 use std::sync::Arc;
 
@@ -32,47 +39,15 @@ pub enum Markup {
     Tokens,
     /// CoNLL-U, whose sentences, words, comments and MISC are kept.
     Conllu,
+    /// One word a line, with other columns beside it, as in IOB files.
+    Iob,
 }
 
-/// What offsets count.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum OffsetUnit {
-    /// Unicode code points, as Python indexes strings.
-    #[default]
-    CodePoints,
-    /// UTF-8 bytes, as Rust and Go do.
-    Bytes,
-    /// UTF-16 units, as Java and JavaScript do.
-    Utf16,
-}
-
-impl OffsetUnit {
-    /// `code_points`, `bytes` or `utf16`.
-    pub fn name(self) -> &'static str {
-        ["code_points", "bytes", "utf16"][self as usize]
+impl Markup {
+    /// Whether it has a word on each line, and so no running text.
+    pub(crate) fn is_columns(self) -> bool {
+        matches!(self, Markup::Conllu | Markup::Iob)
     }
-
-    /// The length of UTF-8 text in this unit.
-    pub(crate) fn count(self, text: &[u8]) -> usize {
-        let code_points = || text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
-        match self {
-            _ if self == OffsetUnit::Bytes || text.is_ascii() => text.len(),
-            OffsetUnit::Utf16 => code_points() + text.iter().filter(|&&byte| byte >= 0xF0).count(),
-            _ => code_points(),
-        }
-    }
-}
-
-/// What to compute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// The unit of every offset.
-    pub offsets: OffsetUnit,
-    /// Whether to give each word its entity label.
-    pub entities: bool,
-    /// Whether to give each word the probability that its head is right.
-    pub probabilities: bool,
 }
 
 /// A document's id, as its source gave it.

@@ -3,13 +3,13 @@
 //! Where a passage ends depends on the text alone, never on how its bytes arrived.
 
 use super::{Markup, OffsetUnit};
-use crate::text::is_invisible;
+use crate::{formats::iob::DOCUMENT_START, text::is_invisible};
 use unicode_segmentation::GraphemeCursor;
 
 /// A longer paragraph or line is parsed in pieces, cut at a sentence end if one is clear.
-const MAX_PASSAGE_BYTES: usize = 64 << 10;
-/// A longer CoNLL-U sentence is refused.
-const MAX_CONLLU_BYTES: usize = 1 << 20;
+const MAX_PASSAGE_BYTES: usize = 32 << 10;
+/// A longer CoNLL-U or IOB sentence is refused.
+const MAX_COLUMNS_BYTES: usize = 1 << 20;
 
 /// A passage's place in its document.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,7 +53,7 @@ impl Segmenter {
     /// Passes on the segments that are complete, and returns how many bytes it is done with. The
     /// rest must start the next call's `bytes`.
     pub fn cut(&mut self, bytes: &[u8], last: bool, mut emit: impl FnMut(Segment)) -> usize {
-        let limit = if self.markup == Markup::Conllu { MAX_CONLLU_BYTES } else { MAX_PASSAGE_BYTES };
+        let limit = if self.markup.is_columns() { MAX_COLUMNS_BYTES } else { MAX_PASSAGE_BYTES };
         let bytes = if last { bytes } else { &bytes[..whole_characters(bytes)] };
         let mut rest = bytes;
         loop {
@@ -75,8 +75,9 @@ impl Segmenter {
             self.place.cut_after = cut;
             self.place.joins_next = !after.is_empty() && invisible_prefix(&after[..after.len().min(4)], true) == 0;
             match std::str::from_utf8(passage) {
-                _ if self.markup == Markup::Conllu && self.place.cut_before => {}
-                _ if self.markup == Markup::Conllu && cut => {
+                _ if self.markup.is_columns() && self.place.cut_before => {}
+                Ok(text) if self.markup == Markup::Iob && text.starts_with(DOCUMENT_START) && !text.contains('\n') => {}
+                _ if self.markup.is_columns() && cut => {
                     let cause = format!("the sentence is over the limit of {limit} bytes; a blank line must end each");
                     emit(Segment::Unreadable(cause, self.place.lines_before));
                 }
@@ -93,6 +94,11 @@ impl Segmenter {
             self.place.cut_before = self.place.cut_after;
             (self.newlines, self.searched, self.has_words, rest) = (0, 0, false, after);
         }
+    }
+
+    /// For when the bytes that the next call starts with are fewer than were left.
+    pub fn forget_search(&mut self) {
+        self.searched = 0;
     }
 
     /// Moves the place past `bytes`, and returns how many newlines they hold.

@@ -1,12 +1,38 @@
-//! The metrics of the CoNLL 2018 shared task.
+//! The metrics of the CoNLL 2018 shared task for trees, and of CoNLL-2000 for phrases.
 
 mod alignment;
+mod phrases;
 mod treebank;
 
+pub(crate) use phrases::Counts as PhraseCounts;
+pub use phrases::{Labelled, PhraseScores, System};
 pub use treebank::Treebank;
 
-use crate::Error;
-use std::{fmt, ops::Range};
+use crate::{
+    Error,
+    formats::{conllu, read_to_string},
+};
+use std::{fmt, ops::Range, path::Path};
+
+/// A file to score against.
+pub enum Gold {
+    /// CoNLL-U.
+    Trees(Treebank),
+    /// IOB columns.
+    Labels(Labelled),
+}
+
+impl Gold {
+    /// It is CoNLL-U if its first word has ten columns.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let text = read_to_string(path)?;
+        Ok(if conllu::recognises(&text) {
+            Gold::Trees(Treebank::read(path, text)?)
+        } else {
+            Gold::Labels(Labelled { path: path.into(), text })
+        })
+    }
+}
 
 /// The counts behind one metric.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -125,7 +125,7 @@ impl Treebank {
             parsed.sentences().flat_map(|sentence| sentence.words().map(move |word| (sentence.columns().start, word)));
         let loss = |((first, word), gold): ((usize, crate::Word), &Word)| {
             let probability = f64::from(word.head_probability().unwrap_or(0.5)).clamp(5e-4, 1.0 - 5e-4);
-            -(if word.head().checked_sub(1).map(|head| first + head) == gold.head {
+            -(if word.head().and_then(|head| head.checked_sub(1)).map(|head| first + head) == gold.head {
                 probability
             } else {
                 1.0 - probability

@@ -1,18 +1,24 @@
 //! The formats that corpora come in and results go out in.
 
+pub mod brackets;
 pub mod conllu;
+pub mod iob;
 pub mod jsonl;
 pub mod parquet;
 mod reader;
 pub mod source;
+pub mod tables;
 
 pub use reader::Reader;
 pub(crate) use source::read_to_string;
 
 use crate::{
-    Header, Markup, Sentence,
-    text::{is_invisible, nfc},
+    Header, Id, Markup, Sentence,
+    text::{is_invisible, is_spacing, nfc},
 };
+
+use std::fmt::Write;
+use unicode_normalization::is_nfc;
 
 /// How a source holds its documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -29,22 +35,30 @@ pub enum InputFormat {
     Jsonl,
     /// CoNLL-U; sentences, words, comments and MISC are kept
     Conllu,
+    /// One word a line, with a tag and labels beside it
+    Iob,
     /// One row a document
     Parquet,
 }
 
 impl InputFormat {
+    /// Whether it can hold tags or trees.
+    pub fn has_annotation(self) -> bool {
+        self.markup().is_columns()
+    }
+
     fn markup(self) -> Markup {
         match self {
             InputFormat::Sentences => Markup::Sentences,
             InputFormat::Tokens => Markup::Tokens,
             InputFormat::Conllu => Markup::Conllu,
+            InputFormat::Iob => Markup::Iob,
             _ => Markup::Text,
         }
     }
 
     fn is_one_document(self) -> bool {
-        matches!(self, InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens)
+        matches!(self, InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens | InputFormat::Iob)
     }
 }
 
@@ -93,4 +107,43 @@ fn write_probability(probability: f32, out: &mut String) {
     let thousandths = (probability * 1000.0).round() as u16;
     let digit = |place: u16| char::from(b'0' + (thousandths / place % 10) as u8);
     out.extend([digit(1000), '.', digit(100), digit(10), digit(1)]);
+}
+
+/// A document's id as it was given, or else its number.
+fn write_document_id(header: &Header, out: &mut String) {
+    match &header.id {
+        Some(id) => out.push_str(id.as_str()),
+        None => write_document_number(header, out),
+    }
+}
+
+/// The same, as a JSON string if it would not survive in a comment.
+fn write_comment_id(header: &Header, out: &mut String) {
+    match &header.id {
+        Some(Id::Json(id)) => write_comment_json(id, out),
+        Some(Id::Text(id)) if !fits_comment(id) || id.is_empty() || id.trim() != id || id.starts_with('"') => {
+            write_comment_json(&serde_json::Value::from(id.as_str()).to_string(), out);
+        }
+        _ => write_document_id(header, out),
+    }
+}
+
+fn fits_comment(text: &str) -> bool {
+    text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        || (is_nfc(text) && !text.contains(|c| c != ' ' && is_spacing(c)))
+}
+
+/// Comments must be NFC and one line, so any other JSON is escaped to ASCII. Its value stays the same.
+fn write_comment_json(json: &str, out: &mut String) {
+    if fits_comment(json) {
+        return out.push_str(json);
+    }
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            // Raw ones can only stand between JSON's tokens.
+            Ok(b'\t' | b'\r' | b'\n') => out.push(' '),
+            Ok(byte @ b' '..=b'~') => out.push(byte.into()),
+            _ => write!(out, "\\u{unit:04x}").expect("a string takes any text"),
+        }
+    }
 }

@@ -102,6 +102,13 @@ impl Reader {
                 self.input.consume(used);
             }
             Err(error) => {
+                // An object that closes is whole, even without its newline.
+                if records.format == InputFormat::Jsonl
+                    && serde_json::from_slice::<serde::de::IgnoredAny>(&records.line).is_ok()
+                {
+                    records.feed(b"\n", batcher);
+                    return true;
+                }
                 records.fail(error.to_string(), batcher);
                 return false;
             }
@@ -137,6 +144,7 @@ impl Records {
         if self.format.is_one_document() {
             self.open(batcher);
         }
+        self.begin_if_newdoc(batcher);
         batcher.end();
     }
 
@@ -197,7 +205,7 @@ impl Records {
         let blank = !content.first().is_some_and(u8::is_ascii_graphic)
             && str::from_utf8(content).is_ok_and(|text| text.chars().all(is_invisible));
         if self.format == InputFormat::Conllu {
-            self.conllu_line(line, blank, content.starts_with(b"#"), batcher);
+            self.conllu_line(line, blank, content.starts_with(b"#") && !content.contains(&b'\r'), batcher);
             return None;
         } else if blank {
             return None;
@@ -236,6 +244,10 @@ impl Records {
 
     /// A document starts with the comments of a sentence, if any of them is `newdoc`.
     fn conllu_line(&mut self, line: &[u8], blank: bool, comment: bool, batcher: &mut Batcher) {
+        // A document without sentences is a document all the same.
+        if comment && !self.in_sentence && newdoc_id(line).is_some() && self.begin_if_newdoc(batcher) {
+            self.comments.clear();
+        }
         if self.comments.is_empty() {
             self.lines_before_comments = self.lines;
         }
@@ -244,14 +256,8 @@ impl Records {
             return self.comments.extend_from_slice(line);
         }
         if !blank && !self.in_sentence || !self.comments.is_empty() {
-            let comments = String::from_utf8_lossy(&self.comments);
-            let id = comments
-                .lines()
-                .find_map(|comment| marker_id(comment.trim_start_matches(is_invisible), "newdoc"))
-                .map(String::from);
-            if id.is_some() || !batcher.in_document() {
-                let header =
-                    self.header(id.filter(|id| !id.is_empty()).map(Id::Text), self.lines_before_comments, batcher);
+            if !self.begin_if_newdoc(batcher) && !batcher.in_document() {
+                let header = self.header(None, self.lines_before_comments, batcher);
                 batcher.begin(header);
             }
             batcher.write(&self.comments);
@@ -262,4 +268,19 @@ impl Records {
             batcher.write(line);
         }
     }
+
+    /// Begins a document if the comments that are held start one.
+    fn begin_if_newdoc(&mut self, batcher: &mut Batcher) -> bool {
+        let Some(id) = newdoc_id(&self.comments) else { return false };
+        let header = self.header((!id.is_empty()).then_some(Id::Text(id)), self.lines_before_comments, batcher);
+        batcher.begin(header);
+        true
+    }
+}
+
+fn newdoc_id(comments: &[u8]) -> Option<String> {
+    String::from_utf8_lossy(comments)
+        .lines()
+        .find_map(|line| marker_id(line.trim_start_matches(is_invisible), "newdoc"))
+        .map(String::from)
 }

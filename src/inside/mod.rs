@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// An arc for every word that is not a chunk's head.
-pub fn parse(model: &Model, kernel: Kernel, tagged: &Tagged, chunks: &Chunks, options: Options) -> Arcs {
+pub fn parse(model: &Model, kernel: Kernel, tagged: &Tagged, chunks: &Chunks, options: &Options) -> Arcs {
     let (attacher, vectors) = (&model.network.inside, &tagged.vectors);
     // Only a chunk of three words or more leaves a choice of heads.
     let rows: Vec<u32> =

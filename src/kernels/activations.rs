@@ -49,6 +49,10 @@ impl Activations {
         ((value / ACTIVATION_STEP).round() + f32::from(ZERO)) as u8
     }
 
+    pub fn decode(byte: u8) -> f32 {
+        (f32::from(byte) - f32::from(ZERO)) * ACTIVATION_STEP
+    }
+
     pub fn rows(&self) -> usize {
         self.bytes.len() / self.width
     }

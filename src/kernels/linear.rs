@@ -84,6 +84,11 @@ impl Linear {
         (self.inputs, self.stored.scales.len())
     }
 
+    /// What one unit of an input adds to an output.
+    pub fn weight(&self, input: usize, output: usize) -> f32 {
+        f32::from(self.stored.weights[output * self.inputs + input] as i8) * self.stored.scales[output]
+    }
+
     pub fn biases(&self) -> &[f32] {
         &self.stored.biases
     }
@@ -212,7 +217,7 @@ pub(super) fn first_greatest<V: Vector>(row: &[[f32; LANES]]) -> u16 {
 impl Sink for Vec<[f32; LANES]> {
     #[inline(always)]
     fn take<V: Vector>(&mut self, _: usize, outputs: &[[f32; LANES]]) {
-        self.push(outputs[0]);
+        self.extend(outputs);
     }
 }
 
@@ -241,7 +246,7 @@ fn classify<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> V
 }
 
 dispatch! {
-    /// For each row, the outputs of a layer that has sixteen at most.
+    /// Each row's outputs, padded to whole vectors.
     fn logits(layer: &Linear, input: &Activations) -> Vec<[f32; LANES]> = logits
 }
 

@@ -3,6 +3,12 @@
 use super::network::Classes;
 use serde::{Deserialize, Serialize};
 
+/// The universal parts of speech.
+pub const UPOS: [&str; 17] = [
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ",
+    "SYM", "VERB", "X",
+];
+
 /// A word's part of speech and features, which are predicted as one. A missing value is `_`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tag {

@@ -4,8 +4,8 @@ mod labels;
 pub(crate) mod network;
 mod table;
 
-pub(crate) use labels::Labels;
 pub use labels::Tag;
+pub(crate) use labels::{Labels, UPOS};
 pub(crate) use table::Table;
 
 use crate::{

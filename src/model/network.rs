@@ -105,26 +105,43 @@ impl Sizes {
 
     pub(crate) fn shapes(&self, classes: Classes) -> Network<Shape> {
         let width = 2 * self.units;
-        let dense = |inputs, outputs| Shape { inputs, outputs, recurrent: false };
-        let gru = |inputs| BiGru {
-            input: [dense(inputs, 3 * self.units); 2],
-            recurrent: [Shape { recurrent: true, ..dense(self.units, 3 * self.units) }; 2],
-        };
-        let head = |inputs, hidden, outputs| Head { hidden: dense(inputs, hidden), output: dense(hidden, outputs) };
         let attacher = |size| Attacher {
-            arcs: dense(width, 2 * size),
-            distances: dense(LANES, 2 * MAX_DISTANCE + 1),
-            labels: head(2 * width, size, classes.deprels),
+            arcs: Shape::dense(width, 2 * size),
+            distances: Shape::dense(LANES, 2 * MAX_DISTANCE + 1),
+            labels: Head::new(2 * width, size, classes.deprels),
         };
         Network {
-            tagger: (0..self.tagger_layers).map(|i| gru(if i == 0 { self.embedding } else { width })).collect(),
-            tags: head(width, self.tag, classes.tags),
-            boundaries: head(width, self.boundary, END_OUTPUTS.end),
-            entities: head(width, self.entity, classes.entities),
+            tagger: BiGru::stack(self.embedding, self.units, self.tagger_layers),
+            tags: Head::new(width, self.tag, classes.tags),
+            boundaries: Head::new(width, self.boundary, END_OUTPUTS.end),
+            entities: Head::new(width, self.entity, classes.entities),
             inside: attacher(self.inside),
-            outside_layers: vec![gru(width); self.outside_layers],
+            outside_layers: BiGru::stack(width, self.units, self.outside_layers),
             outside: attacher(self.outside),
         }
+    }
+}
+
+impl Shape {
+    fn dense(inputs: usize, outputs: usize) -> Self {
+        Shape { inputs, outputs, recurrent: false }
+    }
+}
+
+impl BiGru<Shape> {
+    /// Layers of which each reads the one before.
+    pub fn stack(inputs: usize, units: usize, depth: usize) -> Vec<Self> {
+        let layer = |index| BiGru {
+            input: [Shape::dense(if index == 0 { inputs } else { 2 * units }, 3 * units); 2],
+            recurrent: [Shape { recurrent: true, ..Shape::dense(units, 3 * units) }; 2],
+        };
+        (0..depth).map(layer).collect()
+    }
+}
+
+impl Head<Shape> {
+    pub fn new(inputs: usize, hidden: usize, outputs: usize) -> Self {
+        Head { hidden: Shape::dense(inputs, hidden), output: Shape::dense(hidden, outputs) }
     }
 }
 
@@ -152,13 +169,13 @@ impl<L> Network<L> {
 }
 
 impl<L> BiGru<L> {
-    fn map<M>(&self, f: &mut impl FnMut(&L) -> M) -> BiGru<M> {
+    pub fn map<M>(&self, f: &mut impl FnMut(&L) -> M) -> BiGru<M> {
         BiGru { input: self.input.each_ref().map(&mut *f), recurrent: self.recurrent.each_ref().map(f) }
     }
 }
 
 impl<L> Head<L> {
-    fn map<M>(&self, f: &mut impl FnMut(&L) -> M) -> Head<M> {
+    pub fn map<M>(&self, f: &mut impl FnMut(&L) -> M) -> Head<M> {
         Head { hidden: f(&self.hidden), output: f(&self.output) }
     }
 }
@@ -171,7 +188,7 @@ impl<L> Attacher<L> {
 
 impl BiGru<Linear> {
     /// Runs over each sequence of rows of `input`, and adds the states to `output`.
-    pub fn add_states(&self, kernel: Kernel, input: &Activations, sequences: &[Range<u32>], output: &mut Activations) {
+    fn add_states(&self, kernel: Kernel, input: &Activations, sequences: &[Range<u32>], output: &mut Activations) {
         let mut sequences = sequences.to_vec();
         sequences.sort_unstable_by_key(|sequence| Reverse(sequence.len()));
         for side in 0..2 {
@@ -189,7 +206,24 @@ impl BiGru<Linear> {
     }
 }
 
+/// The first layer's states, plus those of each later one.
+pub fn run_layers(
+    layers: &[BiGru<Linear>],
+    kernel: Kernel,
+    input: &Activations,
+    sequences: &[Range<u32>],
+) -> Activations {
+    let mut states = Activations::zeros(input.rows(), 2 * layers[0].recurrent[0].shape().0);
+    layers[0].add_states(kernel, input, sequences, &mut states);
+    layers[1..].iter().fold(states, |vectors, layer| layer.residual(kernel, &vectors, sequences))
+}
+
 impl Head<Linear> {
+    /// Each row's outputs, padded to whole vectors.
+    pub fn logits(&self, kernel: Kernel, input: &Activations, clip: Clip) -> Vec<[f32; LANES]> {
+        kernel.logits(&self.output, &kernel.hidden(&self.hidden, input, clip))
+    }
+
     pub fn classify(&self, kernel: Kernel, input: &Activations, clip: Clip) -> Vec<u16> {
         kernel.classify(&self.output, &kernel.hidden(&self.hidden, input, clip))
     }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// An arc for every chunk head but each sentence's root.
-pub fn parse(model: &Model, kernel: Kernel, tagged: &Tagged, chunks: &Chunks, options: Options) -> Arcs {
+pub fn parse(model: &Model, kernel: Kernel, tagged: &Tagged, chunks: &Chunks, options: &Options) -> Arcs {
     let (attacher, words) = (&model.network.outside, chunks.heads());
     let mut nodes = tagged.vectors.gather(&words, 1);
     for layer in &model.network.outside_layers {

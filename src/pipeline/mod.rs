@@ -13,11 +13,11 @@ pub(crate) use ticket::Delivery;
 pub use ticket::Ticket;
 
 use crate::{
-    Batch, Kernel, Model, Parsed, Parser,
+    Annotations, Batch, Kernel, Model, Parsed, Parser,
     arcs::Arcs,
     chunker::{self, Chunks},
-    collator::Collator,
-    document::{Analysis, Words},
+    collator::{Collator, Found},
+    document::Words,
     inside, outside,
     splitter::Splitter,
     tagger::{Tagged, Tagger},
@@ -65,12 +65,13 @@ struct Shared {
     probe: OnceLock<Box<dyn Fn(Stage) + Send + Sync>>,
 }
 
-/// A batch on its way. A stage that panics, or whose caller has left, leaves its field empty.
+/// A batch on its way. A stage that is not needed, panics, or finds its caller gone leaves its field empty.
 struct Job {
     batch: Batch,
     delivery: Box<dyn Delivery>,
     words: Option<Words>,
-    chunked: Option<(Tagged, Chunks)>,
+    tagged: Option<Tagged>,
+    chunks: Option<Chunks>,
     inside: OnceLock<Arcs>,
     outside: OnceLock<Arcs>,
 }
@@ -91,16 +92,22 @@ impl Pipeline {
         let ((split, to_chunk), (joined, to_collate)) = (bounded(depth), bounded(depth));
         let ((inside, to_inside), (outside, to_outside)) = (bounded(depth), bounded(depth));
 
+        // A batch goes straight to the collator once it needs no other stage.
+        let (split_only, tagged_only) = (joined.clone(), joined.clone());
         shared.spawn(Stage::Split, to_split, move |worker: &mut Worker<Splitter>, mut job: Job| {
             job.words = worker.attempt(&job, |splitter, shared| Some(splitter.split(&shared.model, &job.batch)));
-            worker.send(&split, job);
+            worker.send(if job.batch.options.runs_tagger() { &split } else { &split_only }, job);
         });
         shared.spawn(Stage::Chunk, to_chunk, move |worker: &mut Worker<Tagger>, mut job: Job| {
-            job.chunked = worker.attempt(&job, |tagger, Shared { model, kernel, .. }| {
-                let tagged = tagger.tag(model, *kernel, job.words.as_ref()?, job.batch.options);
-                let chunks = chunker::chunk(&tagged, model.chunk_confidence);
-                Some((tagged, chunks))
+            let parses = job.batch.options.predicts(Annotations::TREES);
+            let found = worker.attempt(&job, |tagger, Shared { model, kernel, .. }| {
+                let tagged = tagger.tag(model, *kernel, job.words.as_ref()?, &job.batch.options);
+                Some((parses.then(|| chunker::chunk(&tagged, model.chunk_confidence)), Some(tagged)))
             });
+            (job.chunks, job.tagged) = found.unwrap_or_default();
+            if !parses {
+                return worker.send(&tagged_only, job);
+            }
             let job = Arc::new(job);
             worker.send(&outside, Arc::clone(&job));
             worker.send(&inside, job);
@@ -109,7 +116,7 @@ impl Pipeline {
             let joined = joined.clone();
             shared.spawn(stage, jobs, move |worker: &mut Worker<()>, job: Arc<Job>| {
                 worker.attempt(&job, |(), Shared { model, kernel, .. }| {
-                    let ((tagged, chunks), options) = (job.chunked.as_ref()?, job.batch.options);
+                    let (tagged, chunks, options) = (job.tagged.as_ref()?, job.chunks.as_ref()?, &job.batch.options);
                     match stage {
                         Stage::Inside => job.inside.set(inside::parse(model, *kernel, tagged, chunks, options)).ok(),
                         _ => job.outside.set(outside::parse(model, *kernel, tagged, chunks, options)).ok(),
@@ -153,8 +160,15 @@ impl Pipeline {
         encode: impl FnOnce(Parsed) -> T + Send + Sync + 'static,
     ) -> Ticket<T> {
         let (ticket, delivery) = Ticket::new(encode);
-        let job =
-            Job { batch, delivery, words: None, chunked: None, inside: OnceLock::new(), outside: OnceLock::new() };
+        let job = Job {
+            batch,
+            delivery,
+            words: None,
+            tagged: None,
+            chunks: None,
+            inside: OnceLock::new(),
+            outside: OnceLock::new(),
+        };
         // Were the workers gone, the dropped job would show as an error on its ticket.
         let _ = self.inbox.send(job);
         ticket
@@ -183,15 +197,15 @@ impl Pipeline {
 
 /// Collates and delivers. If a stage panicked, only the passages that cause it are given up.
 fn finish(collator: &mut Collator, Shared { model, kernel, .. }: &Shared, job: Job) {
-    let Job { batch, delivery, words, chunked, inside, outside } = job;
-    let collate = || {
-        let (words, (tagged, chunks)) = (words?, chunked?);
-        let annotation = collator.collate(model, &words, tagged, &chunks, [inside.get()?, outside.get()?]);
-        Some(Analysis { words, annotation })
+    let Job { batch, delivery, words, tagged, chunks, inside, outside } = job;
+    let parse = chunks.zip(inside.into_inner().zip(outside.into_inner()).map(Into::into));
+    let all_ran = (tagged.is_some(), parse.is_some())
+        == (batch.options.runs_tagger(), batch.options.predicts(Annotations::TREES));
+    let parsed = match words.filter(|_| all_ran) {
+        Some(words) => collator.collate(model, *kernel, batch, Found { words, tagged, parse }),
+        None => Err(batch.into()),
     };
-    let analysis = catch_unwind(AssertUnwindSafe(collate)).ok().flatten();
-    let analysis = analysis.unwrap_or_else(|| Parser::with_kernel(model.clone(), *kernel).salvage(&batch));
-    delivery.deliver(Ok(Parsed { batch, analysis, labels: model.labels.clone() }));
+    delivery.deliver(Ok(parsed.unwrap_or_else(|batch| Parser::with_kernel(model.clone(), *kernel).salvage(*batch))));
 }
 
 /// One thread of a stage, with its buffers.

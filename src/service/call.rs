@@ -6,7 +6,7 @@ use super::{
     proto::{self, parsed_document},
     wire,
 };
-use crate::{Batcher, Cores, Error, Header, Id, Pipeline, Problem, Ticket};
+use crate::{Batcher, Chunker, Cores, Error, Header, Id, Pattern, Pipeline, Problem, Ticket};
 use futures_util::{
     FutureExt, StreamExt,
     stream::{self, BoxStream},
@@ -31,6 +31,8 @@ const SMALL_REQUEST_KIB: usize = 256;
 /// What all calls share.
 pub struct Shared {
     pub pipelines: Vec<Pipeline>,
+    /// The first is the default.
+    pub chunkers: Vec<Arc<Chunker>>,
     pub limits: Limits,
     pub metrics: Metrics,
     calls: Arc<Semaphore>,
@@ -43,7 +45,8 @@ pub struct Shared {
 
 /// What a call will send next.
 enum Pending {
-    Model(proto::Model),
+    /// The model and chunker.
+    Opening(Box<proto::ParseResponse>),
     Batch(Ticket<Vec<proto::ParseResponse>>),
     End(Status),
 }
@@ -52,10 +55,11 @@ pub type Requests = BoxStream<'static, Result<proto::ParseRequest, Status>>;
 pub type Responses = BoxStream<'static, Result<proto::ParseResponse, Status>>;
 
 impl Shared {
-    pub fn new(pipelines: Vec<Pipeline>, cores: Arc<Cores>, limits: Limits) -> Self {
+    pub fn new(pipelines: Vec<Pipeline>, chunkers: Vec<Arc<Chunker>>, cores: Arc<Cores>, limits: Limits) -> Self {
         let (semaphore, capacity) = (|permits| Arc::new(Semaphore::new(permits)), Pipeline::capacity(&cores));
         Shared {
             pipelines,
+            chunkers,
             limits,
             metrics: Metrics::new(cores),
             calls: semaphore(limits.calls as usize),
@@ -110,10 +114,19 @@ impl Shared {
     ) -> Result<(), Status> {
         let mut next = Some(requests.next().await.transpose()?.unwrap_or_default());
         let asked = next.as_mut().and_then(|first| first.options.take()).unwrap_or_default();
-        let options = wire::options(&asked).ok_or_else(|| Status::invalid_argument("unknown unit for offsets"))?;
-        let pipeline = self.pipeline(&asked.model)?;
+        let mut options =
+            wire::options(&asked).ok_or_else(|| Status::invalid_argument("unknown annotation, or unit for offsets"))?;
+        let pipeline = choose("model", &self.pipelines, &asked.model, |pipeline| &pipeline.model().about().name)?;
+        options.chunker = choose("chunker", &self.chunkers, &asked.chunker, |chunker| chunker.name())?.clone();
+        if !asked.pattern.is_empty() {
+            let pattern = Pattern::new(&asked.pattern, pipeline.model(), &options.chunker);
+            options.pattern = Some(pattern.map_err(|error| Status::invalid_argument(error.to_string()))?.into());
+        }
+        let (model, chunker) =
+            (wire::describe(pipeline.model(), !asked.omit_tables), wire::describe_chunker(&options.chunker));
+        let opening = proto::ParseResponse { documents: vec![], model: Some(model), chunker: Some(chunker) };
+        let _ = queue.send(Pending::Opening(opening.into())).await;
         let mut feeder = Feeder { shared: self, pipeline, queue, wanted, batcher: Batcher::new(options), open: None };
-        let _ = queue.send(Pending::Model(wire::describe(pipeline.model(), !asked.omit_tables))).await;
 
         let mut ending = Ok(());
         while let Some(request) = next.take() {
@@ -136,17 +149,17 @@ impl Shared {
         feeder.flush().await;
         ending
     }
+}
 
-    fn pipeline(&self, model: &str) -> Result<&Pipeline, Status> {
-        let names = self.pipelines.iter().map(|pipeline| pipeline.model().about().name.as_str());
-        match names.clone().position(|name| model.is_empty() || name == model) {
-            Some(index) => Ok(&self.pipelines[index]),
-            None => Err(Status::not_found(format!(
-                "no such model; this server has: {}",
-                names.collect::<Vec<_>>().join(", ")
-            ))),
-        }
-    }
+/// The one with the `wanted` name, or without a name the first.
+fn choose<'a, T>(what: &str, all: &'a [T], wanted: &str, name: impl Fn(&T) -> &str) -> Result<&'a T, Status> {
+    let missing = || {
+        Status::not_found(format!(
+            "no such {what}; this server has: {}",
+            all.iter().map(&name).collect::<Vec<_>>().join(", ")
+        ))
+    };
+    all.iter().find(|one| wanted.is_empty() || name(one) == wanted).ok_or_else(missing)
 }
 
 /// The receiving half of a call.
@@ -264,7 +277,7 @@ impl Outbox {
         if self.ready.is_empty() {
             self.wants.send_replace(true);
             let responses = match self.pending.recv().await? {
-                Pending::Model(model) => Ok(vec![proto::ParseResponse { documents: vec![], model: Some(model) }]),
+                Pending::Opening(response) => Ok(vec![*response]),
                 Pending::Batch(ticket) => ticket.result().await.map_err(|error| Status::internal(error.to_string())),
                 Pending::End(status) => Err(status),
             };

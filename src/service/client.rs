@@ -1,10 +1,10 @@
 //! Parses batches on a server, with the interface and the results of a local pipeline.
 
 use super::{
+    decoder::{self, Decoder},
     describe_error,
     limits::RESPONSE_BYTES,
     proto::{self, parser_client::ParserClient},
-    wire,
 };
 use crate::{Batch, Error, Parsed, Ticket, model::Labels, pipeline::Delivery};
 use std::{collections::VecDeque, sync::Arc, time::Duration};
@@ -27,6 +27,10 @@ pub struct Connection {
     pub address: String,
     /// The name of one of its models, or empty for its default.
     pub model: String,
+    /// The name of one of its chunkers, or empty for phrases from the tree.
+    pub chunker: String,
+    /// A pattern for it to match, or empty.
+    pub pattern: String,
     /// Its bearer token.
     pub token: Option<String>,
     /// A PEM certificate to trust in place of the system's. It implies TLS.
@@ -40,7 +44,7 @@ pub struct Connection {
 /// A stream to a server. When it breaks, the client reconnects and sends again what was not answered.
 pub struct Client {
     jobs: mpsc::UnboundedSender<Job>,
-    fingerprint: String,
+    fingerprints: [String; 2],
 }
 
 type Job = (Batch, Box<dyn Delivery>);
@@ -55,18 +59,18 @@ impl Client {
         let session =
             runtime.block_on(Session::open(&connection)).map_err(|status| connection.error(explain(&status)))?;
         let (jobs, inbox) = mpsc::unbounded_channel();
-        let fingerprint = session.fingerprint.clone();
+        let fingerprints = session.fingerprints.clone();
         std::thread::spawn(move || runtime.block_on(session.run(connection, inbox)));
-        Ok(Client { jobs, fingerprint })
+        Ok(Client { jobs, fingerprints })
     }
 
-    /// The fingerprint of the server's model.
-    pub fn fingerprint(&self) -> &str {
-        &self.fingerprint
+    /// The fingerprints of the server's model and chunker.
+    pub fn fingerprints(&self) -> &[String; 2] {
+        &self.fingerprints
     }
 
     /// As [`Pipeline::submit`](crate::Pipeline::submit), but it never blocks, so bound the tickets
-    /// that you hold. Every batch must have the same options, and entities are not sent.
+    /// that you hold. Every batch must have the same options; their chunker and pattern are those of the [`Connection`].
     pub fn submit<T: Send + 'static>(
         &self,
         batch: Batch,
@@ -113,13 +117,21 @@ impl Connection {
 }
 
 fn explain(status: &Status) -> String {
-    std::error::Error::source(status).map_or_else(|| status.message().into(), describe_error)
+    let cause = std::error::Error::source(status).map_or_else(|| status.message().into(), describe_error);
+    match () {
+        _ if cause.contains("frame with invalid size") => {
+            cause + "; if the server uses TLS, write https:// before its address"
+        }
+        _ if cause.contains("CaUsedAsEndEntity") => cause + "; a self-signed certificate must be made with CA:FALSE",
+        _ => cause,
+    }
 }
 
 struct Session {
     client: ParserClient<Channel>,
-    model: String,
-    fingerprint: String,
+    /// The model, chunker and pattern.
+    named: proto::Options,
+    fingerprints: [String; 2],
     labels: Arc<Labels>,
     unanswered: VecDeque<Job>,
     /// When the stream broke, if nothing has been answered since.
@@ -134,15 +146,17 @@ impl Session {
             client = client.send_compressed(encoding).accept_compressed(encoding);
         }
         // A call without documents names the model and brings its tables.
-        let options = Some(proto::Options { model: connection.model.clone(), ..Default::default() });
-        let response = client.parse(connection.request(proto::ParseRequest { options, ..Default::default() })?).await?;
-        let model = response.into_inner().model.ok_or_else(malformed)?;
-        let (name, fingerprint) = (model.name.clone(), model.fingerprint.clone());
+        let Connection { model, chunker, pattern, .. } = connection.clone();
+        let mut named = proto::Options { model, chunker, pattern, ..Default::default() };
+        let request = connection.request(proto::ParseRequest { options: Some(named.clone()), ..Default::default() })?;
+        let response = client.parse(request).await?.into_inner();
+        let (fingerprints, model) = fingerprints(&response).zip(response.model).ok_or_else(malformed)?;
+        named.model = model.name.clone();
         Ok(Session {
             client,
-            model: name,
-            fingerprint,
-            labels: Arc::new(wire::labels(model)),
+            named,
+            fingerprints,
+            labels: Arc::new(decoder::labels(model)),
             unanswered: VecDeque::new(),
             broken_since: None,
         })
@@ -183,13 +197,13 @@ impl Session {
             self.broken_since = None;
         }
         let (requests, outgoing) = mpsc::unbounded_channel();
-        let model = self.model.clone();
-        let send = |batch: &Batch| drop(requests.send(wire::request(batch, &model)));
+        let named = self.named.clone();
+        let send = |batch: &Batch| drop(requests.send(decoder::request(batch, &named)));
         self.unanswered.iter().for_each(|(batch, _)| send(batch));
         let mut responses =
             self.client.parse_stream(connection.request(UnboundedReceiverStream::new(outgoing))?).await?.into_inner();
 
-        let (mut decoder, mut open) = (wire::Decoder::default(), true);
+        let (mut decoder, mut open) = (Decoder::default(), true);
         while open || !self.unanswered.is_empty() {
             tokio::select! {
                 job = inbox.recv(), if open => match job {
@@ -208,9 +222,9 @@ impl Session {
         Ok(())
     }
 
-    fn receive(&mut self, response: proto::ParseResponse, decoder: &mut wire::Decoder) -> Result<(), Status> {
-        if response.model.is_some_and(|model| model.fingerprint != self.fingerprint) {
-            return Err(Status::failed_precondition("its model has changed, and one run must not mix two"));
+    fn receive(&mut self, response: proto::ParseResponse, decoder: &mut Decoder) -> Result<(), Status> {
+        if fingerprints(&response).is_some_and(|found| found != self.fingerprints) {
+            return Err(Status::failed_precondition("its model or chunker has changed, and one run must not mix two"));
         }
         for document in response.documents {
             self.deliver(decoder);
@@ -220,21 +234,17 @@ impl Session {
     }
 
     /// Delivers the batches whose passages are all answered. Some have none.
-    fn deliver(&mut self, decoder: &mut wire::Decoder) {
-        while self
-            .unanswered
-            .front()
-            .is_some_and(|(batch, _)| batch.passages.len() == decoder.analysis.words.passages.len())
-        {
+    fn deliver(&mut self, decoder: &mut Decoder) {
+        while self.unanswered.front().is_some_and(|(batch, _)| batch.passages.len() == decoder.passages()) {
             let (batch, delivery) = self.unanswered.pop_front().expect("there is a first");
-            delivery.deliver(Ok(Parsed {
-                batch,
-                analysis: std::mem::take(decoder).analysis,
-                labels: self.labels.clone(),
-            }));
+            delivery.deliver(Ok(std::mem::take(decoder).finish(batch, &self.labels)));
             self.broken_since = None;
         }
     }
+}
+
+fn fingerprints(response: &proto::ParseResponse) -> Option<[String; 2]> {
+    Some([response.model.as_ref()?.fingerprint.clone(), response.chunker.as_ref()?.fingerprint.clone()])
 }
 
 fn malformed() -> Status {

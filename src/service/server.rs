@@ -10,9 +10,9 @@ use super::{
     },
     single, wire,
 };
-use crate::{Cores, Error, Kernel, Model, Pipeline};
+use crate::{Chunker, Cores, Error, Kernel, Model, Pipeline};
 use futures_util::{StreamExt, stream};
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -41,19 +41,27 @@ pub struct Server {
 }
 
 impl Server {
-    /// Requests choose a model by name, and get the first by default.
-    pub fn new(models: Vec<Model>, kernel: Kernel, cores: Cores, limits: Limits) -> Result<Self, Error> {
-        let (cores, mut pipelines) = (Arc::new(cores), Vec::<Pipeline>::new());
-        for model in models {
-            let name = &model.about().name;
-            if pipelines.iter().any(|other| other.model().about().name == *name) {
-                return Err(Error::Server(format!(
-                    "two models are named {name}, so requests could not choose between them"
-                )));
-            }
-            pipelines.push(Pipeline::new(model, kernel, Arc::clone(&cores)));
-        }
-        Ok(Server { shared: Arc::new(Shared::new(pipelines, cores, limits)) })
+    /// Requests choose a model by name, and get the first by default. They can also choose among
+    /// the `chunkers` and the built-in ones.
+    pub fn new(
+        models: Vec<Model>,
+        chunkers: Vec<Chunker>,
+        kernel: Kernel,
+        cores: Cores,
+        limits: Limits,
+    ) -> Result<Self, Error> {
+        let first = models.first().ok_or_else(|| Error::Server("a server needs a model".into()))?;
+        // A built-in grammar may name tags that this model lacks.
+        let built_in = Chunker::BUILT_IN.into_iter().filter_map(|name| Chunker::open(name, first).ok());
+        let mut chunkers: Vec<_> = built_in.chain(chunkers).map(Arc::new).collect();
+        let mut seen = HashSet::new();
+        chunkers.retain(|chunker| seen.insert((chunker.name().to_owned(), chunker.fingerprint())));
+        check_unique("models", models.iter().map(|model| &*model.about().name))?;
+        check_unique("chunkers", chunkers.iter().map(|chunker| chunker.name()))?;
+
+        let cores = Arc::new(cores);
+        let pipelines = models.into_iter().map(|model| Pipeline::new(model, kernel, Arc::clone(&cores))).collect();
+        Ok(Server { shared: Arc::new(Shared::new(pipelines, chunkers, cores, limits)) })
     }
 
     /// The metrics, in the OpenMetrics text format.
@@ -122,6 +130,12 @@ impl Server {
     }
 }
 
+fn check_unique<'a>(what: &str, mut names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    let twice = |name| Error::Server(format!("two {what} are named {name}, so requests could not choose between them"));
+    names.find(|&name| !seen.insert(name)).map_or(Ok(()), |name| Err(twice(name)))
+}
+
 fn failure(error: impl std::error::Error) -> Error {
     Error::Server(super::describe_error(&error))
 }
@@ -157,6 +171,7 @@ impl Parser for Server {
     async fn get_info(&self, _: Request<proto::GetInfoRequest>) -> Result<Response<proto::GetInfoResponse>, Status> {
         Ok(Response::new(proto::GetInfoResponse {
             models: self.shared.pipelines.iter().map(|pipeline| wire::describe(pipeline.model(), true)).collect(),
+            chunkers: self.shared.chunkers.iter().map(|chunker| wire::describe_chunker(chunker)).collect(),
             limits: Some(self.shared.limits.to_proto()),
             version: env!("CARGO_PKG_VERSION").into(),
         }))

@@ -33,8 +33,10 @@ pub async fn answer(shared: &Arc<Shared>, requests: Requests) -> Result<proto::P
     // What the documents take apart from their results, what the results take, and whether the open one is given up.
     let (mut fixed, mut results, mut given_up) = (0, 0, false);
     while let Some(response) = responses.try_next().await? {
-        fixed += response.model.as_ref().map_or(0, |model| model.encoded_len() + 8);
-        whole.model = whole.model.or(response.model);
+        if response.model.is_some() {
+            (fixed, whole) = (response.encoded_len(), response);
+            continue;
+        }
         for mut part in response.documents {
             let (sentences, problems) = (std::mem::take(&mut part.sentences), std::mem::take(&mut part.problems));
             let status = part.status();

@@ -1,20 +1,84 @@
-//! Takes the words of a CoNLL-U sentence as they are.
+//! Takes the words of a CoNLL-U or IOB sentence as they are, and on request their annotation too.
 
 use crate::{
-    Problem,
-    document::{Break, MAX_SENTENCE_WORDS, OffsetUnit, Words},
-    formats::conllu::{Sentence, comment_value},
-    text::nfc,
+    Annotations, Options, Problem,
+    document::{Break, MAX_SENTENCE_WORDS, Words},
+    formats::{
+        conllu::{Sentence, comment_value},
+        iob::Table,
+    },
+    model::UPOS,
+    text::clean,
 };
-use std::borrow::Cow;
+
+/// Appends the sentence's words, or nothing.
+pub fn read_iob(block: &str, options: &Options, words: &mut Words) -> Result<String, Problem> {
+    let table = Table::read(block, 1)?;
+    if options.keep_annotation && options.computed().contains(Annotations::TAGS) && !table.rows.is_empty() {
+        let missing = |what| Problem { line: table.rows[0].0, cause: format!("the sentence has no {what} to keep") };
+        if options.computed().contains(Annotations::LEMMAS) {
+            return Err(missing("lemmas or tree"));
+        }
+        for tag in table.tags().ok_or_else(|| missing("tags"))? {
+            words.kept.push_tag([
+                if UPOS.contains(&tag) { tag } else { "_" },
+                if tag.is_empty() { "_" } else { tag },
+                "_",
+            ]);
+        }
+    }
+    let (mut text, mut offset) = (table.text, 0);
+    for form in table.column(table.forms) {
+        // The text, as far as it agrees with the words, tells where the spaces are.
+        text = text.and_then(|text| text.trim_start().strip_prefix(form));
+        let (form, space_after) =
+            (clean(form), text.is_none_or(|rest| rest.chars().next().is_none_or(char::is_whitespace)));
+        let end = offset + options.offsets.count(form.as_bytes()) as u32;
+        words.push(&form, offset..end, space_after, Break::GivenNo);
+        offset = end + u32::from(space_after);
+    }
+    Ok(String::new())
+}
+
+fn keep_annotation(sentence: &Sentence, wanted: Annotations, words: &mut Words) -> Result<(), Problem> {
+    let Some(first) = sentence.words.first() else { return Ok(()) };
+    let trees = wanted.contains(Annotations::TREES);
+    if wanted.contains(Annotations::TAGS) && sentence.words.iter().all(|row| row.upos == "_" && row.xpos == "_") {
+        return Err(first.problem("the sentence has no tags to keep".into()));
+    } else if trees && first.head == "_" {
+        return Err(first.problem("the sentence has no tree to keep".into()));
+    } else if trees && sentence.words.len() > MAX_SENTENCE_WORDS {
+        return Err(first.problem(format!(
+            "the sentence is over the limit of {MAX_SENTENCE_WORDS} words, and its tree cannot be cut"
+        )));
+    }
+    let kept = &mut words.kept;
+    if trees {
+        sentence
+            .heads()?
+            .into_iter()
+            .zip(&sentence.words)
+            .for_each(|(head, row)| kept.push_arc(head as u16, row.deprel));
+    }
+    for row in sentence.words.iter().filter(|_| wanted.contains(Annotations::TAGS)) {
+        kept.push_tag([row.upos, row.xpos, row.feats]);
+        if wanted.contains(Annotations::LEMMAS) {
+            kept.annotation.lemmas.push(&clean(row.lemma));
+        }
+    }
+    Ok(())
+}
 
 /// Appends the sentence's words and returns its comments, or appends nothing.
-pub fn read_conllu(block: &str, unit: OffsetUnit, words: &mut Words) -> Result<String, Problem> {
+pub fn read_conllu(block: &str, options: &Options, words: &mut Words) -> Result<String, Problem> {
     let sentence = Sentence::read(block, 1)?;
     if let Some(token) = sentence.tokens.iter().find(|token| token.words.len() > MAX_SENTENCE_WORDS / 2) {
         return Err(token.row.problem(format!("a token may hold {} words at most", MAX_SENTENCE_WORDS / 2)));
     }
-    let length = |form: &str| unit.count(form.as_bytes()) as u32;
+    if options.keep_annotation {
+        keep_annotation(&sentence, options.computed(), words)?;
+    }
+    let length = |form: &str| options.offsets.count(form.as_bytes()) as u32;
     let mut offset = 0;
     for token in &sentence.tokens {
         let (first, form, space_after) = (words.len(), clean(token.row.form), token.row.space_after());
@@ -46,11 +110,4 @@ pub fn read_conllu(block: &str, unit: OffsetUnit, words: &mut Words) -> Result<S
         .enumerate()
         .filter(|&(index, &comment)| !stale.iter().any(|stale| stale(index, comment)));
     Ok(comments.flat_map(|(_, comment)| [clean(comment), "\n".into()]).collect())
-}
-
-/// In NFC, without control characters, and with no space at its ends.
-fn clean(text: &str) -> Cow<'_, str> {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
-    let unfit = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    if text.contains(unfit) { nfc(&text.replace(unfit, " ")).into_owned().into() } else { nfc(text) }
 }

@@ -7,7 +7,7 @@ pub mod graphemes;
 pub mod multiword;
 
 use crate::{
-    Model,
+    Model, Problem,
     document::{Batch, Break, MAX_FORM_BYTES, Markup, OffsetUnit, Passage, PassageWords, Words},
     memo::Memo,
     text::{is_invisible, nfc},
@@ -43,20 +43,24 @@ impl Splitter {
     }
 
     pub fn split_passage(&mut self, model: &Model, batch: &Batch, passage: &Passage, words: &mut Words) {
-        let (first, text, unit) = (words.len(), batch.text(passage), batch.options.offsets);
-        let mut result = PassageWords::default();
-        if passage.markup != Markup::Conllu {
-            self.split_text(model, text, passage.markup, unit, words);
-        } else {
-            match given::read_conllu(text, unit, words) {
-                Ok(comments) => result.comments = comments,
-                Err(problem) => result.problems.push(problem),
+        let (first, text, options) = (words.len(), batch.text(passage), &batch.options);
+        let read = match passage.markup {
+            Markup::Conllu => given::read_conllu(text, options, words),
+            Markup::Iob => given::read_iob(text, options, words),
+            _ if options.keep_annotation => {
+                Err(Problem { line: 1, cause: "only CoNLL-U and IOB have annotation to keep".into() })
             }
-        }
+            markup => {
+                self.split_text(model, text, markup, options.offsets, words);
+                Ok(String::new())
+            }
+        };
+        let (comments, problems) =
+            read.map_or_else(|problem| (String::new(), vec![problem]), |comments| (comments, vec![]));
         if let Some(last) = words.breaks[first as usize..].last_mut() {
             *last = Break::End;
         }
-        words.passages.push(PassageWords { words: first..words.len(), ..result });
+        words.passages.push(PassageWords { words: first..words.len(), comments, problems });
     }
 
     fn split_text(&mut self, model: &Model, text: &str, markup: Markup, unit: OffsetUnit, words: &mut Words) {

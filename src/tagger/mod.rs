@@ -1,26 +1,27 @@
 //! The tagger: a vector for each word, and from it tags, entities, sentence ends and chunk roles.
 
 mod features;
-mod sentences;
+pub mod sentences;
 mod windows;
 
 pub use features::{FORM_FEATURES, Features, spacing_row};
 pub use windows::Windows;
 
 use crate::{
-    Model,
-    document::{Options, SentenceRecord, Words},
+    Annotations, Model,
+    document::{Options, SentenceRecord, Spans, Words},
     kernels::{Activations, Clip, Kernel, LANES},
     memo::Memo,
-    model::network::END_OUTPUTS,
+    model::network::{END_OUTPUTS, run_layers},
+    shallow::iob::Scheme,
 };
 
 /// What the tagger finds in a batch.
 pub struct Tagged {
     pub vectors: Activations,
+    /// These two are empty unless asked for.
     pub tags: Vec<u16>,
-    /// Empty unless asked for.
-    pub entities: Vec<u16>,
+    pub entities: Spans,
     /// The outputs of the boundary head.
     pub boundaries: Vec<[f32; LANES]>,
     pub sentences: Vec<SentenceRecord>,
@@ -39,34 +40,37 @@ impl Default for Tagger {
 }
 
 impl Tagger {
-    pub fn tag(&mut self, model: &Model, kernel: Kernel, words: &Words, options: Options) -> Tagged {
+    pub fn tag(&mut self, model: &Model, kernel: Kernel, words: &Words, options: &Options) -> Tagged {
         let network = &model.network;
         let windows = Windows::over(words.passages.iter().map(|passage| passage.words.clone()));
         let mut inputs = self.embed(model, kernel, words);
         if windows.overlap() {
             inputs = inputs.gather(&windows.words, 1);
         }
-        let mut vectors = Activations::zeros(inputs.rows(), 2 * model.sizes.units);
-        network.tagger[0].add_states(kernel, &inputs, &windows.sequences, &mut vectors);
-        for layer in &network.tagger[1..] {
-            vectors = layer.residual(kernel, &vectors, &windows.sequences);
-        }
+        let mut vectors = run_layers(&network.tagger, kernel, &inputs, &windows.sequences);
         if windows.overlap() {
             vectors = vectors.gather(&windows.rows, 1);
         }
 
-        let hidden = kernel.hidden(&network.boundaries.hidden, &vectors, Clip::Rectified);
-        let boundaries = kernel.logits(&network.boundaries.output, &hidden);
+        let boundaries = network.boundaries.logits(kernel, &vectors, Clip::Rectified);
         let end_odds =
             |word: u32| boundaries[word as usize][END_OUTPUTS.start + 1] - boundaries[word as usize][END_OUTPUTS.start];
+        let sentences = sentences::find(words, end_odds);
+        let tags =
+            options.predicts(Annotations::TAGS).then(|| network.tags.classify(kernel, &vectors, Clip::Symmetric));
+        let entities = options.predicts(Annotations::ENTITIES).then(|| {
+            let (scheme, scores) =
+                (Scheme::new(&model.labels.entities), network.entities.logits(kernel, &vectors, Clip::Rectified));
+            let (width, sentences) = (
+                model.labels.entities.len().next_multiple_of(LANES),
+                sentences.iter().map(|sentence| sentence.words.clone()),
+            );
+            Spans { list: scheme.best_spans(scores.as_flattened(), width, sentences), kinds: scheme.kinds }
+        });
         Tagged {
-            tags: network.tags.classify(kernel, &vectors, Clip::Symmetric),
-            entities: if options.entities {
-                network.entities.classify(kernel, &vectors, Clip::Rectified)
-            } else {
-                vec![]
-            },
-            sentences: sentences::find(words, end_odds),
+            tags: tags.unwrap_or_default(),
+            entities: entities.unwrap_or_default(),
+            sentences,
             boundaries,
             vectors,
         }

@@ -11,13 +11,13 @@ pub fn roles(heads: &[usize], may_join: impl Fn(usize) -> bool) -> Vec<Role> {
     // For each word's subtree: its first and last word, its size, and whether all of it may join.
     let mut subtrees: Vec<_> = (0..count).map(|word| (word, word, 1, may_join(word) && heads[word] != word)).collect();
     let mut depths = vec![0; count];
-    for word in 0..count {
+    for (word, depth) in depths.iter_mut().enumerate() {
         let (joins, mut node) = (may_join(word), word);
         while heads[node] != node {
             node = heads[node];
             let (first, last, size, all_join) = subtrees[node];
             subtrees[node] = (first.min(word), last.max(word), size + 1, all_join && joins);
-            depths[word] += 1;
+            *depth += 1;
         }
     }
     // The subtree of a child of `head` that holds `word`, if it can join.

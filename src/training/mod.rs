@@ -4,6 +4,7 @@
 //! was resumed.
 
 mod batches;
+pub mod chunkers;
 mod corpus;
 mod gold_chunks;
 mod lemmas;
@@ -82,7 +83,11 @@ pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Re
     let mut optimizer = if run.resume {
         read_checkpoint(run, identity)?
     } else {
-        Optimizer::new(Weights::random(&shapes, features.rows(), &mut Rng::with_seed(recipe.seed.into())))
+        Optimizer::new(Weights::random(
+            &shapes.list(|&shape| shape),
+            features.rows(),
+            &mut Rng::with_seed(recipe.seed.into()),
+        ))
     };
     let (words, steps_done) = (corpus.words.len(), optimizer.steps);
     report(Progress::Started {

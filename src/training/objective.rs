@@ -4,7 +4,7 @@ use super::{
     corpus::{Corpus, Paragraph, Word},
     gold_chunks,
     losses::{self, loss},
-    matrix::{Matrix, add},
+    matrix::Matrix,
     recipe::Recipe,
     tape::{Node, Tape},
     weights::Dense,
@@ -71,14 +71,10 @@ impl<'a> Objective<'a> {
             spans.push(start as u32..words.len() as u32);
             self.add_features(&words[start..], &mut features, rng);
         }
-        let mut inputs = Matrix::zeros(words.len(), embeddings.width);
-        for (word, rows) in features.iter().enumerate() {
-            rows.iter().for_each(|&row| add(inputs.row_mut(word), embeddings.row(row as usize)));
-        }
 
         let mut recording = Tape::new(self.kernel, layers);
         let tape = &mut recording;
-        let inputs = tape.input(inputs);
+        let inputs = tape.embed(embeddings, &features);
         let vectors = self.tagger(tape, inputs, Windows::over(spans));
 
         let logits = tape.head(vectors, &network.tags, Clip::Symmetric);
@@ -158,7 +154,6 @@ impl<'a> Objective<'a> {
     }
 
     fn tagger(&self, tape: &mut Tape, inputs: Node, windows: Windows) -> Node {
-        let inputs = tape.clip(inputs, Clip::Symmetric);
         let inputs = tape.gather(inputs, windows.words, 1);
         let first = tape.gru(inputs, &self.network.tagger[0], &windows.sequences);
         let last =

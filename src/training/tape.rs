@@ -20,6 +20,7 @@ enum Operation {
     Input,
     Dense(Node, usize),
     Clip(Node, Clip),
+    Mask(Node, Vec<f32>),
     Sum(Node, Node),
     Gather(Node, Vec<u32>),
     /// For each direction, the input products, the recurrent layer and the run.
@@ -56,9 +57,22 @@ impl<'a> Tape<'a> {
         (value, self.gradients[node.0].get_or_insert_with(|| value.zeros_like()))
     }
 
-    /// The first node must be this one.
-    pub fn input(&mut self, value: Matrix) -> Node {
-        self.push(value, Operation::Input)
+    /// The first node must be this one: for each word, the clipped sum of its rows of the table.
+    pub fn embed<const N: usize>(&mut self, table: &Matrix, features: &[[u32; N]]) -> Node {
+        let mut sums = Matrix::zeros(features.len(), table.width);
+        for (word, rows) in features.iter().enumerate() {
+            rows.iter().for_each(|&row| add(sums.row_mut(word), table.row(row as usize)));
+        }
+        let sums = self.push(sums, Operation::Input);
+        self.clip(sums, Clip::Symmetric)
+    }
+
+    /// Zeroes a `share` of the values, and scales the others up to keep the mean.
+    pub fn dropout(&mut self, input: Node, share: f32, rng: &mut fastrand::Rng) -> Node {
+        let x = &self.values[input.0];
+        let mask: Vec<f32> = x.values.iter().map(|_| f32::from(rng.f32() >= share) / (1.0 - share)).collect();
+        let values = x.values.iter().zip(&mask).map(|(value, factor)| value * factor).collect();
+        self.push(Matrix { width: x.width, values }, Operation::Mask(input, mask))
     }
 
     pub fn dense(&mut self, input: Node, layer: usize) -> Node {
@@ -111,9 +125,13 @@ impl<'a> Tape<'a> {
     /// The input plus the states.
     pub fn residual_gru(&mut self, input: Node, layer: &BiGru<usize>, sequences: &[Range<u32>]) -> Node {
         let states = self.gru(input, layer, sequences);
-        let mut sum = self.values[input.0].clone();
-        add(&mut sum.values, &self.values[states.0].values);
-        self.push(sum, Operation::Sum(input, states))
+        self.sum(input, states)
+    }
+
+    pub fn sum(&mut self, left: Node, right: Node) -> Node {
+        let mut sum = self.values[left.0].clone();
+        add(&mut sum.values, &self.values[right.0].values);
+        self.push(sum, Operation::Sum(left, right))
     }
 
     /// Returns the gradients of the input and of each layer.
@@ -140,6 +158,12 @@ impl<'a> Tape<'a> {
                     {
                         *d_input += if (output > low) & (output < ACTIVATION_LIMIT) { d_output } else { 0.0 };
                     }
+                }
+                Operation::Mask(input, mask) => {
+                    let d_input = self.value_and_gradient(input).1.values.iter_mut();
+                    d_input
+                        .zip(gradient.values.iter().zip(mask))
+                        .for_each(|(sum, (d_output, factor))| *sum += d_output * factor);
                 }
                 Operation::Sum(left, right) => {
                     add(&mut self.value_and_gradient(left).1.values, &gradient.values);

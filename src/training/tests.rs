@@ -39,7 +39,7 @@ fn gradients_match_finite_differences() {
     };
 
     let mut rng = Rng::with_seed(2);
-    let weights = Weights::random(&shapes, features.rows(), &mut rng);
+    let weights = Weights::random(&shapes.list(|&shape| shape), features.rows(), &mut rng);
     let exact = gradient(&weights);
     let mut d_embeddings = weights.embeddings.zeros_like();
     for (word, rows) in exact.features.iter().enumerate() {
@@ -142,10 +142,11 @@ fn a_silver_lemma_gives_way_to_a_base_form_that_exists() {
 
 #[test]
 fn the_built_in_model_knows_irregular_lemmas_and_entities() {
-    let options = crate::Options { entities: true, ..Default::default() };
+    let options = crate::Options { annotations: crate::Annotations::all(), ..Default::default() };
     let text = "Anna Berg wore gloves in Oslo, shook the tree and picked strawberries.";
     let parsed = Parser::new(fixtures::MODEL.clone()).parse_document(Default::default(), text, options);
     let words: Vec<_> = parsed.sentences().flat_map(|sentence| sentence.words()).collect();
     assert_eq!([2, 7, 12].map(|index| words[index].lemma()), ["wear", "shake", "strawberry"]);
-    assert_eq!([0, 1, 2, 5].map(|index| words[index].entity().unwrap()), ["B-PER", "I-PER", "O", "B-LOC"]);
+    let entities = parsed.sentences().flat_map(|sentence| sentence.entities()).map(|entity| (entity.kind, entity.span));
+    assert_eq!(entities.collect::<Vec<_>>(), [("PER", 0..9), ("LOC", 25..29)]);
 }

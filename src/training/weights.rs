@@ -17,16 +17,17 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn random(shapes: &Network<Shape>, embedding_rows: usize, rng: &mut Rng) -> Self {
+    /// The first layer reads the embeddings.
+    pub fn random(shapes: &[Shape], embedding_rows: usize, rng: &mut Rng) -> Self {
         let mut uniform = |values: &mut [f32], limit: f32| values.fill_with(|| (2.0 * rng.f32() - 1.0) * limit);
-        let mut embeddings = Matrix::zeros(embedding_rows, shapes.tagger[0].input[0].inputs);
+        let mut embeddings = Matrix::zeros(embedding_rows, shapes[0].inputs);
         uniform(&mut embeddings.values, 0.2);
-        let layers = shapes.list(|shape| {
+        let layers = shapes.iter().map(|shape| {
             let mut layer = Matrix::zeros(shape.inputs + 1, shape.outputs.next_multiple_of(LANES));
             uniform(layer.slice_mut(0..shape.inputs), (1.5 / shape.inputs as f32).sqrt());
             layer
         });
-        Weights { embeddings, layers }
+        Weights { embeddings, layers: layers.collect() }
     }
 
     pub fn zeros_like(&self) -> Self {
@@ -40,9 +41,8 @@ impl Weights {
         self.embeddings.values.iter().copied().map(Activations::encode).collect()
     }
 
-    pub fn int8_network(&self, shapes: &Network<Shape>) -> Result<Network<Linear>, &'static str> {
-        let mut layers = self.layers.iter().zip(shapes.list(|&shape| shape));
-        let layers = layers.by_ref().map(|(layer, shape)| {
+    pub fn int8_layers(&self, shapes: &[Shape]) -> Result<Vec<Linear>, &'static str> {
+        let layers = self.layers.iter().zip(shapes).map(|(layer, shape)| {
             let units = column_units(layer);
             let input_step = if shape.recurrent { Direction::STATE_STEP } else { ACTIVATION_STEP };
             let rounded = |output: usize, input| (layer.row(input)[output] / units[output]).round() as i8;
@@ -51,7 +51,11 @@ impl Weights {
             let scales = units[..shape.outputs].iter().map(|unit| unit * input_step).collect();
             Linear::new(&weights, scales, layer.row(shape.inputs)[..shape.outputs].to_vec())
         });
-        let layers = layers.collect::<Result<Vec<_>, _>>()?;
+        layers.collect()
+    }
+
+    pub fn int8_network(&self, shapes: &Network<Shape>) -> Result<Network<Linear>, &'static str> {
+        let layers = self.int8_layers(&shapes.list(|&shape| shape))?;
         Ok(numbered(shapes).map(|&index| layers[index].clone()))
     }
 }

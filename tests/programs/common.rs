@@ -57,7 +57,7 @@ impl Folder {
         files.map(|file| file.path().strip_prefix(self.path(name)).unwrap().to_str().unwrap().into()).collect()
     }
 
-    fn command(&self, program: &str, arguments: &str) -> Command {
+    pub fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).env_remove("CHUNKPASS_TOKEN");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -232,4 +232,10 @@ pub fn valid_sentences(conllu: &str) -> Vec<String> {
         forms.join(" ")
     });
     sentences.collect()
+}
+
+/// A seed for each round of a fuzzing test: `quick` of them, times `CHUNKPASS_FUZZ` for a long run.
+pub fn rounds(quick: u64) -> impl Iterator<Item = fastrand::Rng> {
+    (0..quick * std::env::var("CHUNKPASS_FUZZ").map_or(1, |factor| factor.parse().unwrap()))
+        .map(fastrand::Rng::with_seed)
 }

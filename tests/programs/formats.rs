@@ -219,9 +219,7 @@ fn parquet_is_read_as_jsonl_is() {
             ("text", column),
         ])
         .unwrap();
-        let mut writer = parquet::arrow::ArrowWriter::try_new(vec![], table.schema(), None).unwrap();
-        writer.write(&table).unwrap();
-        let folder = Folder::with("in.parquet", writer.into_inner().unwrap());
+        let folder = Folder::with("in.parquet", parquet_file(table));
         let output = folder.run("parse in.parquet").fails(&["in.parquet:2: the text field \"text\" is null"]);
         assert!(output.sentences() == ["One boat .", "Two", "boats ."] && output.text().contains("# newdoc id = 9\n"));
         folder.run("parse in.parquet --text-field body --keep-fields=").fails(&["the record has: id, text"]);
@@ -290,5 +288,49 @@ fn the_record_that_a_truncation_cuts_is_an_error_and_not_a_short_result() {
             .fails(&["stdin:4: the zstd data is truncated"])
             .sentences()
     };
-    assert_eq!([parse("text"), parse("lines")], [vec!["Whole one ."], vec!["Whole one .", "The start of"]]);
+    assert_eq!([parse("text"), parse("lines")], [["Whole one .", "The start of"]; 2]);
+    let whole = zstd(r#"{"text": "Just one."}"#);
+    assert_eq!(
+        Folder::new().pipe("parse --from jsonl", &whole[..whole.len() - 2]).fails(&["truncated"]).sentences(),
+        ["Just one ."]
+    );
+}
+
+#[test]
+fn conllu_documents_keep_their_borders_when_empty_or_damaged() {
+    let good = word("1", "Fine", "_");
+    let text =
+        format!("# newdoc id = a\n\n# newdoc id = b\n{good}\n# newdoc id = c\n1\tbad\n\n{good}\n# newdoc id = d\n");
+    let documents = Folder::new().pipe("parse --from conllu --to jsonl", &text).fails(&["stdin:7:"]).json();
+    let counts: Vec<_> = documents
+        .iter()
+        .map(|document| json!([document["id"], document["sentences"].as_array().unwrap().len()]))
+        .collect();
+    assert_eq!(json!(counts), json!([["a", 0], ["b", 1], ["c", 1], ["d", 0]]));
+    let output = Folder::new().pipe("parse --from conllu", &text).fails(&[]);
+    assert_eq!(
+        output.text().lines().filter_map(|line| line.strip_prefix("# newdoc id = ")).collect::<Vec<_>>(),
+        ["b", "c"]
+    );
+    Folder::new().pipe("parse --from conllu", text.replace('\n', "\r")).fails(&["stdin:1: lines end in CR alone"]);
+}
+
+#[test]
+fn bytes_in_parquet_are_text_where_they_can_be() {
+    let bytes = |values: [&[u8]; 2]| Arc::new(BinaryArray::from_iter_values(values)) as ArrayRef;
+    let post = arrow_array::StructArray::try_from(vec![("body", bytes([b"Tides \"turn\".", b"\xFF"]))]).unwrap();
+    let columns = [("id", bytes([b"a1", b"a2"])), ("post", Arc::new(post)), ("picture", bytes([b"\xFF\x01", b""]))];
+    let folder = Folder::with("in.parquet", parquet_file(RecordBatch::try_from_iter(columns).unwrap()));
+    let documents =
+        folder.run("parse in.parquet --text-field post.body --to jsonl").fails(&["in.parquet:2: invalid UTF-8"]).json();
+    assert_eq!(
+        json!([documents[0]["id"], documents[0]["metadata"], documents[0]["sentences"][0]["text"]]),
+        json!(["a1", { "picture": "ff01" }, "Tides \"turn\"."])
+    );
+}
+
+fn parquet_file(table: RecordBatch) -> Vec<u8> {
+    let mut writer = parquet::arrow::ArrowWriter::try_new(vec![], table.schema(), None).unwrap();
+    writer.write(&table).unwrap();
+    writer.into_inner().unwrap()
 }

@@ -64,7 +64,7 @@ fn a_killed_run_resumes_to_the_same_bytes() {
     let (folder, one_document) = (Folder::with("in.jsonl.zst", zstd(bad_records)), format!("{TEXT}\n").repeat(4000));
     folder.write("in.txt", one_document);
     for (input, output) in [("in.jsonl.zst", "conllu.zst"), ("in.txt", "jsonl"), ("in.txt", "parquet")] {
-        let run = |name: &str| format!("parse {input} -o {name}.{output} --errors {name}.errors");
+        let run = |name: &str| format!("parse {input} -o {name}.{output} --errors {name}.{output}.errors");
         let unbroken = folder.run(&run("whole"));
         kill_midway(&folder, &run("out"), &format!(".out.{output}.unfinished/record.json"));
         assert!(!folder.path(&format!("out.{output}")).exists());
@@ -78,7 +78,7 @@ fn a_killed_run_resumes_to_the_same_bytes() {
         assert_eq!(totals(&resumed), totals(&unbroken));
         assert!(!resumed.log.contains(":78:"), "it began again");
         assert!(
-            [output, "errors"]
+            [output, &format!("{output}.errors")]
                 .iter()
                 .all(|kind| folder.read(&format!("out.{kind}")) == folder.read(&format!("whole.{kind}"))),
             "{output}"
@@ -136,4 +136,36 @@ fn a_full_disk_is_an_error() {
             .pipe(&format!("parse -o /dev/full --to {format}"), TEXT)
             .fails(&["cannot write /dev/full", "No space left"]);
     }
+}
+
+#[test]
+fn pieces_error_files_and_redirected_input_are_safe_too() {
+    let folder = Folder::with("in.jsonl", corpus(30));
+    folder.run("parse in.jsonl -o out.conllu --split-size 50KB").ok();
+    std::fs::remove_file(folder.path("out-00000.conllu")).unwrap();
+    let before = (folder.list(""), folder.read("out-00001.conllu"));
+    folder.run("parse in.jsonl -o out.conllu --split-size 50KB --resume").fails(&["out-00001.conllu exists"]);
+    folder.run("parse out-00001.conllu -o out.conllu --split-size 9KB --force").fails(&["also an input"]);
+    for output in ["", "-o other.conllu --resume"] {
+        folder.run(&format!("parse in.jsonl --errors out-00001.conllu {output}")).fails(&["out-00001.conllu exists"]);
+    }
+    for flag in ["--errors", "-o"] {
+        let mut command =
+            folder.command(env!("CARGO_BIN_EXE_chunkpass"), &format!("parse --force {flag} out-00001.conllu"));
+        Outcome::of(command.stdin(std::fs::File::open(folder.path("out-00001.conllu")).unwrap()).spawn().unwrap())
+            .fails(&["also an input"]);
+    }
+    assert!((folder.list(""), folder.read("out-00001.conllu")) == before);
+}
+
+#[test]
+fn input_that_cannot_be_read_leaves_no_output_and_replaces_none() {
+    let folder = Folder::with("a.txt", "Alpha.");
+    folder.write("out/b.conllu", "precious");
+    folder.write("c.parquet", "junk");
+    folder.run("parse a.txt b.txt c.parquet -o out --force").fails(&["b.txt", "c.parquet"]);
+    assert_eq!(
+        (folder.list("out"), folder.read("out/b.conllu")),
+        (vec!["a.conllu".into(), "b.conllu".into()], b"precious".into())
+    );
 }

@@ -64,9 +64,9 @@ fn a_long_document_is_one_object_and_several_rows_with_true_offsets() {
     let rows = parquet_rows(folder.run("parse in.jsonl --to parquet").ok().bytes);
     assert_eq!(
         rows.iter().map(|row| format!("{} {}", row["part"], row["last"])).collect::<Vec<_>>(),
-        ["0 false", "1 true", "0 true"]
+        ["0 false", "1 false", "2 false", "3 false", "4 true", "0 true"]
     );
-    assert_eq!(end(&rows[1]["sentences"]), length);
+    assert_eq!(end(&rows[4]["sentences"]), length);
 }
 
 #[test]

@@ -8,5 +8,6 @@ mod limits;
 mod properties;
 mod server;
 mod service;
+mod shallow;
 mod text;
 mod train;

@@ -1,10 +1,8 @@
 //! The promises that hold for any input, on seeded random text and on damaged files.
-//!
-//! `CHUNKPASS_FUZZ=100` runs a hundred times as many rounds.
 
 use crate::common::*;
 use chunkpass::{
-    Batcher, Header, Markup, Model, OffsetUnit, Options, Parsed, Parser,
+    Annotations, Batcher, Header, Markup, Model, OffsetUnit, Options, Parsed, Parser,
     formats::{InputFormat, Reader, conllu, jsonl::Fields},
 };
 use fastrand::Rng;
@@ -58,10 +56,6 @@ const ODD: [&str; 44] = [
     "=\u{338}",
 ];
 
-fn rounds(quick: u64) -> impl Iterator<Item = Rng> {
-    (0..quick * std::env::var("CHUNKPASS_FUZZ").map_or(1, |factor| factor.parse().unwrap())).map(Rng::with_seed)
-}
-
 fn random_text(rng: &mut Rng) -> String {
     let (words, oddness): (Vec<_>, _) = (TEXT.split_inclusive(' ').collect(), rng.f32());
     (0..rng.usize(..60))
@@ -85,8 +79,9 @@ fn fuzz_the_splitter_for_valid_trees_and_true_offsets() {
     for mut rng in rounds(3000) {
         let (text, mut options) = (random_text(&mut rng), Options::default());
         options.offsets = rng.choice([OffsetUnit::CodePoints, OffsetUnit::Bytes, OffsetUnit::Utf16]).unwrap();
+        options.annotations = Annotations::all();
         let markup = rng.choice([Markup::Text, Markup::Text, Markup::Sentences, Markup::Tokens]).unwrap();
-        let parsed = [parser.parse_document(Header { markup, ..Header::default() }, &text, options)];
+        let parsed = [parser.parse_document(Header { markup, ..Header::default() }, &text, options.clone())];
         valid_sentences(&to_conllu(&parsed));
 
         // The byte at each offset.
@@ -113,10 +108,19 @@ fn fuzz_the_splitter_for_valid_trees_and_true_offsets() {
                 );
                 end = span.end;
             }
+            for spans in [sentence.phrases().collect::<Vec<_>>(), sentence.entities().collect()] {
+                assert!(
+                    spans.iter().all(|span| span.words.contains(&span.head))
+                        && spans.windows(2).all(|pair| pair[0].words.end <= pair[1].words.start)
+                );
+            }
             let chunks: Vec<_> = sentence.chunks().collect();
             assert!(chunks.iter().flat_map(|chunk| chunk.words.clone()).eq(1..=sentence.words().len()));
             assert!(chunks.iter().all(|chunk| {
-                chunk.words.clone().all(|id| chunk.words.contains(&sentence.word(id).head()) == (id != chunk.head))
+                chunk
+                    .words
+                    .clone()
+                    .all(|id| chunk.words.contains(&sentence.word(id).head().unwrap()) == (id != chunk.head))
             }));
         }
         assert!(!visible(&text[end..]), "{text:?}");
@@ -159,11 +163,13 @@ fn fuzz_the_readers_for_results_that_do_not_depend_on_buffers() {
                 InputFormat::Tokens,
                 InputFormat::Jsonl,
                 InputFormat::Conllu,
+                InputFormat::Iob,
             ])
             .unwrap();
         let record = |text: &String| match format {
             InputFormat::Jsonl => serde_json::json!({ "id": text, "m": [text], "text": text }).to_string() + "\n",
             InputFormat::Conllu => to_conllu(&[parser.parse(text)]),
+            InputFormat::Iob => text.split_whitespace().map(|word| format!("{word} X O\n")).collect::<String>() + "\n",
             _ => text.clone(),
         };
         let mut bytes = texts.iter().map(record).collect::<String>().into_bytes();
@@ -176,13 +182,13 @@ fn fuzz_the_readers_for_results_that_do_not_depend_on_buffers() {
         }
         let whole = read(&mut parser, &bytes, format, 1 << 20);
         assert_eq!(read(&mut parser, &bytes, format, rng.usize(1..40)), whole, "{:?}", String::from_utf8_lossy(&bytes));
-        assert!(damage > 0 || whole.1.is_empty(), "{:?}", whole.1);
+        assert!(damage > 0 || format == InputFormat::Iob || whole.1.is_empty(), "{:?}", whole.1);
         assert!(whole.1.iter().all(|problem| {
             (1..=1 + bytes.iter().filter(|&&byte| byte == b'\n').count() as u64).contains(&problem.line)
         }));
         match format {
             // Its ids and text lines are kept, right or wrong.
-            InputFormat::Conllu => {}
+            InputFormat::Conllu | InputFormat::Iob => {}
             InputFormat::Jsonl if damage == 0 => assert_eq!(whole.2, texts.len()),
             _ => drop(valid_sentences(&whole.0)),
         }

@@ -69,7 +69,7 @@ async fn the_three_calls_give_the_same_results_in_order() {
         Document { format: Format::Tokens.into(), ..document("twin", "Not split. At all") },
         Document { format: 99, ..document("odd", "x") },
     ];
-    let ParseResponse { documents: unary, model } =
+    let ParseResponse { documents: unary, model, .. } =
         client.parse(request(documents.clone())).await.unwrap().into_inner();
     let expected = [
         ("twin", Ending::Ok, 1),
@@ -160,6 +160,18 @@ async fn limits_refuse_a_document_or_a_call_and_name_themselves() {
         ]
     );
     assert!(results[..3].iter().all(|result| result.problems.len() == 1 && result.problems[0].cause.contains("limit")));
+
+    // This form doubles in NFC, and comes back three times.
+    let swollen = format!("1\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n", "\u{958}".repeat(340_000));
+    let results = parse_stream(
+        &mut client,
+        vec![request([
+            Document { format: Format::Conllu.into(), ..document("swollen", swollen) },
+            document("after", "Hi."),
+        ])],
+    )
+    .await;
+    assert_eq!(digest(&results), [("swollen", Ending::Failed, 0), ("after", Ending::Ok, 1)]);
 
     let refused = client.parse(blanks("flight", 13, false)).await.unwrap_err();
     assert!(refused.code() == Code::ResourceExhausted && refused.message().contains("12 MiB in flight"));

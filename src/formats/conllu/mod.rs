@@ -1,7 +1,8 @@
 //! CoNLL-U, the format of Universal Dependencies.
 
+mod misc;
 mod read;
 mod write;
 
-pub(crate) use read::{Sentence, blocks, comment_value, marker_id};
-pub use write::{write, write_part};
+pub(crate) use read::{Sentence, blocks, comment_value, marker_id, recognises};
+pub use write::{write, write_lost_start, write_part};

@@ -67,6 +67,12 @@ pub fn marker_id<'a>(comment: &'a str, key: &str) -> Option<&'a str> {
     }
 }
 
+/// Whether a file is CoNLL-U: its first word has a number, and ten columns or nearly.
+pub fn recognises(text: &str) -> bool {
+    let mut rows = text.lines().filter(|line| !line.starts_with('#') && !line.chars().all(is_invisible));
+    rows.next().is_none_or(|row| row.trim_start().starts_with('1') && row.split_whitespace().count() >= 8)
+}
+
 /// Each block of lines that are not blank, with the number of its first line.
 pub fn blocks(text: &str) -> impl Iterator<Item = (u64, &str)> {
     let mut lines = (1..).zip(text.split_inclusive('\n'));
@@ -93,7 +99,9 @@ impl<'a> Sentence<'a> {
         for (line, text) in (first_line..).zip(block.lines()) {
             // Files that were joined with `cat` have a byte order mark in the middle.
             let text = text.trim_start_matches(['\u{FEFF}', ' ']).trim_end_matches('\r');
-            if text.starts_with('#') {
+            if text.contains('\r') && text.contains('\t') {
+                return Err(Problem { line, cause: "lines end in CR alone; save the file with LF or CRLF".into() });
+            } else if text.starts_with('#') {
                 sentence.comments.push(text);
             } else if !text.chars().all(is_invisible) {
                 sentence.add_row(text, line).map_err(|cause| Problem { line, cause })?;

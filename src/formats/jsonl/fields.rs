@@ -96,12 +96,22 @@ impl Fields {
         self.id.as_deref().unwrap_or("id")
     }
 
-    /// Whether anything is read from this top-level field.
-    pub(crate) fn uses(&self, key: &str) -> bool {
-        let named =
+    /// The indices of the top-level fields that anything is read from. If the text or id is not
+    /// among them, all, so that the error can list them.
+    pub(crate) fn columns_to_read(&self, names: &[&str]) -> Vec<usize> {
+        let leads_to = |name: &str, path: &str| {
+            path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let complete =
+            [&self.text].into_iter().chain(&self.id).all(|path| names.iter().any(|name| leads_to(name, path)));
+        let paths =
             [&self.text, self.id_field()].into_iter().chain(self.conditions.iter().map(|condition| &*condition.field));
-        let within = |path: &str| path.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        self.keep.as_ref().is_none_or(|keep| named.chain(keep.iter().map(String::as_str)).any(within))
+        let used = |name: &str| {
+            self.keep.as_ref().is_none_or(|keep| {
+                paths.clone().chain(keep.iter().map(String::as_str)).any(|path| leads_to(name, path))
+            })
+        };
+        (0..names.len()).filter(|&index| !complete || used(names[index])).collect()
     }
 
     /// Appends the object at `path` without the `taken` values, if any of its fields is kept.

@@ -1,13 +1,13 @@
 //! Writes JSON Lines. A document comes in parts, so its start, sentences and end are written apart.
 
 use crate::{
-    Header, Id, Options, Part, Sentence, Word,
+    Annotations, Header, Id, Options, Part, Phrase, Sentence, Word,
     formats::{write_document_number, write_number, write_probability, write_sentence_id},
 };
 use std::ops::Range;
 
 /// Appends a document's object up to its first sentence.
-pub fn write_start(header: &Header, options: Options, out: &mut String) {
+pub fn write_start(header: &Header, options: &Options, out: &mut String) {
     out.push_str("{\"id\":");
     write_id(header, out);
     out.extend([",\"metadata\":", if header.metadata.is_empty() { "{}" } else { &header.metadata }]);
@@ -26,7 +26,7 @@ pub fn write_end(errors: u64, out: &mut String) {
 
 /// Appends a part's sentences, with commas between them.
 pub fn write_sentences(part: Part, out: &mut String) {
-    let mut scratch = String::new();
+    let (mut scratch, layers) = (String::new(), part.options().layers());
     for (index, sentence) in part.sentences().enumerate() {
         out.push_str(if index == 0 { "{\"id\":" } else { ",{\"id\":" });
         scratch.clear();
@@ -37,6 +37,27 @@ pub fn write_sentences(part: Part, out: &mut String) {
         sentence.write_text(&mut scratch);
         write_string(&scratch, out);
         write_sentence(sentence, out);
+        for &layer in &layers {
+            out.extend([",\"", layer.name(), "\":["]);
+            write_list("", "", sentence.layer(layer), out, |phrase, out| {
+                write_phrase(sentence, phrase, &mut scratch, out)
+            });
+            out.push(']');
+        }
+        if part.options().annotations.contains(Annotations::TRIPLES) {
+            out.push_str(",\"triples\":[");
+            write_list("", "", sentence.triples(), out, |triple, out| {
+                out.push_str("{\"relation\":");
+                write_string(triple.relation, out);
+                write_numbers(
+                    [(",\"head\":", triple.head.id() as u64), (",\"dependent\":", triple.dependent.id() as u64)],
+                    out,
+                );
+                out.push('}');
+            });
+            out.push(']');
+        }
+        out.push('}');
     }
 }
 
@@ -55,23 +76,48 @@ fn write_id(header: &Header, out: &mut String) {
 fn write_sentence(sentence: Sentence, out: &mut String) {
     out.push_str(if sentence.starts_paragraph() { ",\"starts_paragraph\":true" } else { "" });
     out.push_str(if sentence.is_cut() { ",\"cut\":true" } else { "" });
-    write_list(",\"comments\":[", sentence.comments(), out, write_string);
-    write_list(",\"words\":[", sentence.words(), out, write_word);
-    write_list(",\"multiword_tokens\":[", sentence.multiword_tokens(), out, |token, out| {
+    write_list(",\"comments\":[", "]", sentence.comments(), out, write_string);
+    write_list(",\"words\":[", "]", sentence.words(), out, write_word);
+    write_list(",\"multiword_tokens\":[", "]", sentence.multiword_tokens(), out, |token, out| {
         write_form(token.form, token.span, out);
-        for (key, id) in [(",\"first\":", token.words.start), (",\"last\":", token.words.end - 1)] {
-            out.push_str(key);
-            write_number(id as u64, out);
-        }
+        write_numbers([(",\"first\":", token.words.start as u64), (",\"last\":", token.words.end as u64 - 1)], out);
         write_misc(token.misc, out);
     });
+}
+
+fn write_phrase(
+    sentence: Sentence,
+    Phrase { words, head, kind, span }: Phrase,
+    scratch: &mut String,
+    out: &mut String,
+) {
+    out.push_str("{\"type\":");
+    write_string(kind, out);
+    out.push_str(",\"text\":");
+    scratch.clear();
+    sentence.write_words(words.clone(), scratch);
+    write_string(scratch, out);
+    write_numbers([(",\"start\":", span.start), (",\"end\":", span.end)], out);
+    write_numbers(
+        [(",\"first\":", words.start as u64), (",\"last\":", words.end as u64 - 1), (",\"head\":", head as u64)],
+        out,
+    );
     out.push('}');
+}
+
+#[inline]
+fn write_numbers<const N: usize>(fields: [(&str, u64); N], out: &mut String) {
+    for (key, number) in fields {
+        out.push_str(key);
+        write_number(number, out);
+    }
 }
 
 /// An empty list is left out.
 #[inline]
 fn write_list<T>(
     opening: &str,
+    closing: &str,
     items: impl Iterator<Item = T>,
     out: &mut String,
     mut write: impl FnMut(T, &mut String),
@@ -85,25 +131,29 @@ fn write_list<T>(
         }
         write(item, out);
     }
-    out.push_str(if out.len() > start { "]" } else { "" });
+    out.push_str(if out.len() > start { closing } else { "" });
 }
 
 #[inline]
 fn write_word(word: Word, out: &mut String) {
     write_form(word.form(), word.span(), out);
     let tag = word.tag();
-    out.push_str(",\"lemma\":");
-    write_string(word.lemma(), out);
-    out.push_str(",\"upos\":");
-    write_string(&tag.upos, out);
-    out.push_str(",\"xpos\":");
-    write_string(&tag.xpos, out);
-    out.push_str(",\"feats\":");
-    write_string(&tag.feats, out);
-    out.push_str(",\"head\":");
-    write_number(word.head() as u64, out);
-    out.push_str(",\"deprel\":");
-    write_string(word.deprel(), out);
+    // What was not asked for is left out.
+    if word.has_lemma() {
+        out.push_str(",\"lemma\":");
+        write_string(word.lemma(), out);
+    }
+    if word.tag_number().is_some() {
+        for (key, value) in [(",\"upos\":", &tag.upos), (",\"xpos\":", &tag.xpos), (",\"feats\":", &tag.feats)] {
+            out.push_str(key);
+            write_string(value, out);
+        }
+    }
+    if let Some(head) = word.head() {
+        write_numbers([(",\"head\":", head as u64)], out);
+        out.push_str(",\"deprel\":");
+        write_string(word.deprel(), out);
+    }
     if let Some(probability) = word.head_probability() {
         out.push_str(",\"head_probability\":");
         write_probability(probability, out);
@@ -118,10 +168,7 @@ fn write_word(word: Word, out: &mut String) {
 fn write_form(form: &str, span: Range<u64>, out: &mut String) {
     out.push_str("{\"form\":");
     write_string(form, out);
-    out.push_str(",\"start\":");
-    write_number(span.start, out);
-    out.push_str(",\"end\":");
-    write_number(span.end, out);
+    write_numbers([(",\"start\":", span.start), (",\"end\":", span.end)], out);
 }
 
 #[inline]

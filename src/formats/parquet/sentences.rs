@@ -1,6 +1,6 @@
 //! A batch's sentences as nested Arrow arrays.
 
-use crate::{MultiwordToken, Parsed, Sentence, Word, formats::write_sentence_id};
+use crate::{Layer, MultiwordToken, Options, Parsed, Sentence, Word, formats::write_sentence_id};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Float32Array, Int32Array, Int64Array, ListArray, StringArray, StructArray,
 };
@@ -22,10 +22,10 @@ impl Sentences {
                 id
             }));
         }
-        Sentences::from_list(&ids, &parsed.sentences().collect::<Vec<_>>())
+        Sentences::from_list(&ids, &parsed.sentences().collect::<Vec<_>>(), parsed.options())
     }
 
-    pub(super) fn from_list(ids: &[String], sentences: &[Sentence]) -> Self {
+    pub(super) fn from_list(ids: &[String], sentences: &[Sentence], options: &Options) -> Self {
         let words: Vec<Word> = sentences.iter().flat_map(|sentence| sentence.words()).collect();
         let words = structs([
             ("form", strings(&words, |word| word.form())),
@@ -35,7 +35,7 @@ impl Sentences {
             ("upos", strings(&words, |word| &word.tag().upos)),
             ("xpos", strings(&words, |word| &word.tag().xpos)),
             ("feats", strings(&words, |word| &word.tag().feats)),
-            ("head", numbers(&words, |word| word.head())),
+            ("head", Arc::new(words.iter().map(|word| word.head().map(|head| head as i32)).collect::<Int32Array>())),
             ("deprel", strings(&words, |word| word.deprel())),
             ("head_probability", Arc::new(words.iter().map(|word| word.head_probability()).collect::<Float32Array>())),
             ("space_after", flags(&words, |word| word.space_after())),
@@ -51,6 +51,15 @@ impl Sentences {
             ("misc", strings(&tokens, |token| token.misc)),
         ]);
         let comments: Vec<&str> = sentences.iter().flat_map(|sentence| sentence.comments()).collect();
+        let triples: Vec<_> = sentences.iter().flat_map(|sentence| sentence.triples()).collect();
+        let triples = structs([
+            ("relation", strings(&triples, |triple| triple.relation)),
+            ("head", numbers(&triples, |triple| triple.head.id())),
+            ("dependent", numbers(&triples, |triple| triple.dependent.id())),
+        ]);
+        let layer = |layer: Layer| {
+            (layer.name(), phrases(sentences, Some(layer).filter(|layer| options.layers().contains(layer))))
+        };
         Sentences(structs([
             ("id", strings(ids, |id| id.as_str())),
             ("text", strings(sentences, |sentence| sentence.text())),
@@ -62,8 +71,33 @@ impl Sentences {
             ),
             ("words", lists(sentences, |sentence| sentence.words().len(), words)),
             ("multiword_tokens", lists(sentences, |sentence| sentence.multiword_tokens().count(), tokens)),
+            layer(Layer::Phrases),
+            layer(Layer::Entities),
+            layer(Layer::Chunks),
+            ("triples", lists(sentences, |sentence| sentence.triples().count(), triples)),
         ]))
     }
+}
+
+/// A list for each sentence, which is empty without a layer.
+fn phrases(sentences: &[Sentence], layer: Option<Layer>) -> ArrayRef {
+    let each: Vec<Vec<_>> = sentences
+        .iter()
+        .map(|&sentence| {
+            layer.iter().flat_map(|&layer| sentence.layer(layer)).map(|phrase| (sentence, phrase)).collect()
+        })
+        .collect();
+    let all: Vec<_> = each.iter().flatten().collect();
+    let columns = structs([
+        ("type", strings(&all, |(_, phrase)| phrase.kind)),
+        ("text", strings(&all, |(sentence, phrase)| sentence.text_of(phrase.words.clone()))),
+        ("start", offsets(&all, |(_, phrase)| phrase.span.start)),
+        ("end", offsets(&all, |(_, phrase)| phrase.span.end)),
+        ("first", numbers(&all, |(_, phrase)| phrase.words.start)),
+        ("last", numbers(&all, |(_, phrase)| phrase.words.end - 1)),
+        ("head", numbers(&all, |(_, phrase)| phrase.head)),
+    ]);
+    lists(&each, Vec::len, columns)
 }
 
 pub(super) fn strings<'a, T, S: AsRef<str>>(items: &'a [T], value: impl Fn(&'a T) -> S) -> ArrayRef {
@@ -90,7 +124,7 @@ pub(super) fn lists<T>(items: &[T], length: impl Fn(&T) -> usize, values: ArrayR
 
 pub(super) fn structs<const N: usize>(columns: [(&str, ArrayRef); N]) -> ArrayRef {
     let field = |name: &str, column: &ArrayRef| {
-        Arc::new(Field::new(name, column.data_type().clone(), name == "head_probability"))
+        Arc::new(Field::new(name, column.data_type().clone(), name.starts_with("head")))
     };
     Arc::new(StructArray::from(
         columns.into_iter().map(|(name, column)| (field(name, &column), column)).collect::<Vec<_>>(),

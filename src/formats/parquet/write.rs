@@ -1,8 +1,8 @@
 //! Writes Parquet in two steps. [`Rows`] makes segments, small files that are complete on their
 //! own, so that a run can be resumed after any. [`Joiner`] copies them into one file.
 
-use super::sentences::{Sentences, flags, lists, numbers, offsets, strings, structs};
-use crate::{Id, Options, Part, formats::write_document_number};
+use super::sentences::{Sentences, flags, lists, numbers, offsets as long_numbers, strings, structs};
+use crate::{Id, OffsetUnit, Options, Part, formats::write_document_id};
 use arrow_array::{Array, ArrayRef, RecordBatch, cast::AsArray};
 use parquet::{
     arrow::ArrowWriter,
@@ -35,7 +35,7 @@ struct Row {
 
 /// Gathers the parts of documents into rows, and rows into a segment.
 pub struct Rows {
-    options: Options,
+    offsets: OffsetUnit,
     /// The complete rows, and the sentences of those and of the open one.
     rows: Vec<Row>,
     sentences: Vec<(ArrayRef, Range<usize>)>,
@@ -45,14 +45,14 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Each row will name the unit of `options`.
-    pub fn new(options: Options) -> io::Result<Self> {
+    /// Each row will name the unit of its `offsets`.
+    pub fn new(offsets: OffsetUnit) -> io::Result<Self> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_statistics_enabled(EnabledStatistics::None);
         let writer =
-            ArrowWriter::try_new(vec![], table(&[], no_sentences(), options).schema(), Some(properties.build()))?;
-        Ok(Rows { options, rows: vec![], sentences: vec![], open_sentences: 0, waiting_sentences: 0, writer })
+            ArrowWriter::try_new(vec![], table(&[], no_sentences(), offsets).schema(), Some(properties.build()))?;
+        Ok(Rows { offsets, rows: vec![], sentences: vec![], open_sentences: 0, waiting_sentences: 0, writer })
     }
 
     /// Adds some of a batch's sentences to the open row.
@@ -67,10 +67,7 @@ impl Rows {
     /// Ends the open row with `part`. `number` counts the document's earlier rows, and `errors` its problems so far.
     pub fn end_row(&mut self, part: Part, number: usize, errors: u64) -> io::Result<()> {
         let (header, mut id) = (part.header(), String::new());
-        match &header.id {
-            Some(given) => id.push_str(given.as_str()),
-            None => write_document_number(header, &mut id),
-        }
+        write_document_id(header, &mut id);
         let metadata = if header.metadata.is_empty() { "{}".into() } else { header.metadata.clone() };
         let (id_is_json, sentences) =
             (matches!(header.id, Some(Id::Json(_))), std::mem::take(&mut self.open_sentences));
@@ -86,7 +83,7 @@ impl Rows {
     /// The rows so far as a Parquet file. No row may be open.
     pub fn take_segment(&mut self) -> io::Result<Vec<u8>> {
         self.encode()?;
-        Ok(std::mem::replace(self, Rows::new(self.options)?).writer.into_inner()?)
+        Ok(std::mem::replace(self, Rows::new(self.offsets)?).writer.into_inner()?)
     }
 
     fn encode(&mut self) -> io::Result<()> {
@@ -95,23 +92,23 @@ impl Rows {
         let sentences = arrow_select::concat::concat(&slices.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())
             .map_err(io::Error::other)?;
         self.waiting_sentences = 0;
-        Ok(self.writer.write(&table(&std::mem::take(&mut self.rows), sentences, self.options))?)
+        Ok(self.writer.write(&table(&std::mem::take(&mut self.rows), sentences, self.offsets))?)
     }
 }
 
 fn no_sentences() -> ArrayRef {
-    Sentences::from_list(&[], &[]).0
+    Sentences::from_list(&[], &[], &Options::default()).0
 }
 
-fn table(rows: &[Row], sentences: ArrayRef, options: Options) -> RecordBatch {
+fn table(rows: &[Row], sentences: ArrayRef, unit: OffsetUnit) -> RecordBatch {
     let columns = structs([
         ("id", strings(rows, |row| &row.id)),
         ("id_is_json", flags(rows, |row| row.id_is_json)),
         ("metadata", strings(rows, |row| &row.metadata)),
-        ("offsets", strings(rows, |_| options.offsets.name())),
+        ("offsets", strings(rows, |_| unit.name())),
         ("part", numbers(rows, |row| row.part)),
         ("last", flags(rows, |row| row.last)),
-        ("errors", offsets(rows, |row| row.errors)),
+        ("errors", long_numbers(rows, |row| row.errors)),
         ("sentences", lists(rows, |row| row.sentences, sentences)),
     ]);
     columns.as_struct().into()
@@ -123,7 +120,7 @@ pub struct Joiner<W: Write + Send>(SerializedFileWriter<W>);
 impl<W: Write + Send> Joiner<W> {
     /// Starts the file.
     pub fn new(output: W) -> io::Result<Self> {
-        let schema = table(&[], no_sentences(), Options::default()).schema();
+        let schema = table(&[], no_sentences(), OffsetUnit::default()).schema();
         Ok(Joiner(
             ArrowWriter::try_new(output, schema, None)
                 .and_then(ArrowWriter::into_serialized_writer)

@@ -50,6 +50,7 @@ pub fn decode(mut stored: Bytes, encoding: Option<&'static Encoding>) -> io::Res
         [0xFD, b'7', b'z', b'X'] => return unsupported("xz"),
         [b'B', b'Z', b'h', b'1'..=b'9'] => return unsupported("bzip2"),
         [b'P', b'K', 3, 4] => return unsupported("zip"),
+        [b'P', b'A', b'R', b'1'] => return Err(io::Error::other("this is Parquet; name a file, with --from parquet")),
         _ => Box::new(whole),
     };
     let encoding = encoding.filter(|&encoding| encoding != encoding_rs::UTF_8);

@@ -1,0 +1,8 @@
+//! Columns with a word on each line and an IOB label, as in CoNLL-2000, CoNLL-2003 and Universal NER.
+
+mod read;
+mod write;
+
+pub(crate) use read::{DOCUMENT_START, File, Table};
+pub use write::write_part;
+pub(crate) use write::{Label, labels};

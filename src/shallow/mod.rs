@@ -1,0 +1,152 @@
+//! Shallow parsing: phrases, entities, triples and pattern search.
+//!
+//! Each is a view of a batch's words, tags or trees, and is computed by the collator.
+
+mod cascade;
+pub(crate) mod iob;
+mod pattern;
+pub(crate) mod rules;
+pub(crate) mod sequence;
+pub(crate) mod tree_phrases;
+mod triples;
+
+pub use pattern::Pattern;
+
+use crate::{Annotations, Error, Kernel, Model, Parsed, document::Spans, formats::read_to_string};
+use cascade::Cascade;
+use rules::Rules;
+use sequence::{CHUNKER_FILE, SequenceChunker};
+use std::{fmt, io::Read, path::Path};
+
+const GRAMMARS: [(&str, &str); 1] = [("en-cascade", include_str!("../../grammars/en-cascade.grammar"))];
+
+/// A way to find phrases.
+pub struct Chunker {
+    name: String,
+    checksum: u64,
+    method: Method,
+}
+
+enum Method {
+    Tree,
+    Cascade(Cascade),
+    Rules(Rules),
+    Sequence(Box<SequenceChunker>),
+}
+
+impl Default for Chunker {
+    /// Derives phrases from the tree.
+    fn default() -> Self {
+        Chunker { name: "tree".into(), checksum: 0, method: Method::Tree }
+    }
+}
+
+impl Chunker {
+    /// The names that need no file. The first is the default.
+    pub const BUILT_IN: [&str; 2] = ["tree", GRAMMARS[0].0];
+
+    /// `tree`, `en-cascade`, or a file: a grammar, a list of rules or a trained chunker. A grammar
+    /// may name the tags of `model`.
+    pub fn open(name_or_path: impl AsRef<Path>, model: &Model) -> Result<Chunker, Error> {
+        let path = name_or_path.as_ref();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        let text = match GRAMMARS.iter().find(|(name, _)| path == Path::new(name)) {
+            _ if path == Path::new("tree") => return Ok(Chunker::default()),
+            Some(&(_, text)) => text.into(),
+            None => {
+                let mut start = vec![];
+                let unreadable = |error| {
+                    Error::file(path, format!("{error}; the built-in chunkers are: {}", Self::BUILT_IN.join(", ")))
+                };
+                std::fs::File::open(path).and_then(|file| file.take(10).read_to_end(&mut start)).map_err(unreadable)?;
+                if CHUNKER_FILE.marker.starts_with(&start) && start.len() == 10 {
+                    let bytes = std::fs::read(path).map_err(unreadable)?;
+                    let chunker = SequenceChunker::from_bytes(&bytes).map_err(|cause| Error::file(path, cause))?;
+                    return Ok(Chunker {
+                        name,
+                        checksum: crate::store::checksum(&bytes),
+                        method: Method::Sequence(Box::new(chunker)),
+                    });
+                }
+                read_to_string(path)?
+            }
+        };
+        let method = match Rules::recognises(&text) {
+            true => Rules::parse(&text).map(Method::Rules).map_err(|problem| Error::at(path, problem)),
+            false => Cascade::parse(&text, model).map(Method::Cascade).map_err(|mistake| mistake.in_file(path)),
+        };
+        Ok(Chunker { name, checksum: crate::text::hash(&text, 0), method: method? })
+    }
+
+    /// Its built-in name, or its file's without the extension.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Equal fingerprints give equal phrases.
+    pub fn fingerprint(&self) -> String {
+        format!("{:016x}", self.checksum)
+    }
+
+    /// The types of phrase that it can find.
+    pub fn kinds(&self) -> Vec<String> {
+        match &self.method {
+            Method::Tree => tree_phrases::KINDS.map(String::from).into(),
+            Method::Cascade(cascade) => cascade.kinds.iter().filter(|kind| !kind.starts_with('_')).cloned().collect(),
+            Method::Rules(rules) => rules.kinds.clone(),
+            Method::Sequence(chunker) => iob::Scheme::new(&chunker.labels).kinds,
+        }
+    }
+
+    /// Replaces a batch's phrases. The batch must have what this chunker reads.
+    pub fn apply(&self, parsed: &mut Parsed, kernel: Kernel) {
+        parsed.analysis.annotation.phrases = match &self.method {
+            Method::Tree => tree_phrases::find(parsed),
+            Method::Cascade(cascade) => cascade.find(parsed),
+            Method::Rules(rules) => rules.find(parsed),
+            Method::Sequence(chunker) => chunker.find(parsed, kernel),
+        };
+    }
+
+    pub(crate) fn needs(&self) -> Annotations {
+        match &self.method {
+            Method::Tree => Annotations::TREES,
+            Method::Cascade(cascade) => cascade.needs,
+            Method::Rules(_) => Annotations::TAGS,
+            Method::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, |_| Annotations::TAGS),
+        }
+    }
+}
+
+impl fmt::Debug for Chunker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Chunker({}, {})", self.name, self.fingerprint())
+    }
+}
+
+/// Adds the views that the batch asks for.
+pub(crate) fn add_views(parsed: &mut Parsed, kernel: Kernel) {
+    let (options, computed) = (parsed.options().clone(), parsed.options().computed());
+    if computed.contains(Annotations::PHRASES) {
+        options.chunker.apply(parsed, kernel);
+    }
+    if computed.contains(Annotations::TRIPLES) {
+        parsed.analysis.annotation.relations = triples::relations(parsed);
+    }
+    parsed.analysis.annotation.matches = options.pattern.map_or_else(Spans::default, |pattern| pattern.find(parsed));
+}
+
+/// Which of a word's tags a chunker reads.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+pub enum TagSet {
+    /// The universal parts of speech
+    Upos,
+    /// The treebank's own, such as the Penn Treebank's
+    Xpos,
+}
+
+impl TagSet {
+    pub(crate) fn of(self, tag: &crate::Tag) -> &str {
+        if self == TagSet::Upos { &tag.upos } else { &tag.xpos }
+    }
+}
