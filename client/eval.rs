@@ -26,7 +26,7 @@ pub struct Eval {
     /// Score the model's entities
     #[arg(long, conflicts_with = "system", help_heading = "IOB")]
     entities: bool,
-    /// The column of gold labels, from 1 [default: the last that has any]
+    /// The column of gold labels, from 1 [default: the last that has the system's types]
     #[arg(long, value_name = "N", help_heading = "IOB")]
     column: Option<NonZeroUsize>,
 }

@@ -9,8 +9,7 @@ use std::process::ExitCode;
 #[command(
     mut_arg("to", |arg| arg.hide(true)),
     mut_arg("annotate", |arg| arg.hide(true)),
-    mut_arg("probabilities", |arg| arg.hide(true)),
-    mut_arg("keep_annotation", |arg| arg.hide(true))
+    mut_arg("probabilities", |arg| arg.hide(true))
 )]
 pub struct Grep {
     #[command(flatten)]

@@ -56,6 +56,11 @@ impl TrainChunker {
     pub fn run(self) -> Result<()> {
         ensure!(!self.roles || self.method == Method::Rules, "--roles goes with --method rules");
         ensure!(self.init.is_none() || self.method == Method::Recurrent, "--init goes with --method recurrent");
+        let has_epochs = matches!(self.method, Method::Window | Method::Recurrent);
+        ensure!(
+            has_epochs || (self.dev.is_none() && self.epochs.is_none()),
+            "--dev and --epochs go with --method window or recurrent; score others with `chunkpass eval`"
+        );
         check_output(&self.output, self.train.iter().chain(&self.dev).chain(&self.init))?;
         check_replaceable(&self.output, self.force)?;
         let model = Arc::new(Model::open(self.init.clone().unwrap_or(Model::DEFAULT.into()))?);

@@ -131,7 +131,7 @@ pub struct Search {
     /// Print each different match with its count, commonest first
     #[arg(long, conflicts_with_all = ["split_size", "count"])]
     pub frequencies: bool,
-    /// Parse CoNLL-U and IOB input again, and do not search its own annotation
+    /// Parse CoNLL-U input again, and do not search its own annotation
     #[arg(long, conflicts_with = "keep_annotation")]
     pub reparse: bool,
 }
@@ -226,7 +226,8 @@ impl Parse {
 
     /// Whether input of this format keeps its annotation.
     pub fn keeps_annotation(&self, format: InputFormat) -> bool {
-        self.keep_annotation || (format.has_annotation() && self.search.as_ref().is_some_and(|search| !search.reparse))
+        self.keep_annotation
+            || (format == InputFormat::Conllu && self.search.as_ref().is_some_and(|search| !search.reparse))
     }
 
     pub fn fields(&self) -> Fields {

@@ -68,7 +68,7 @@ fn input_format(extension: &str) -> Option<InputFormat> {
 fn output_format(extension: &str) -> Option<OutputFormat> {
     match (extension, input_format(extension)) {
         ("brackets", _) => Some(OutputFormat::Brackets),
-        ("tsv", _) => Some(OutputFormat::Triples),
+        ("tsv" | "triples", _) => Some(OutputFormat::Triples),
         (_, Some(InputFormat::Jsonl)) => Some(OutputFormat::Jsonl),
         (_, Some(InputFormat::Parquet)) => Some(OutputFormat::Parquet),
         (_, Some(InputFormat::Iob)) => Some(OutputFormat::Iob),
@@ -112,6 +112,11 @@ impl Plan {
                 flags.to.or(output_format(&extension).filter(|_| directory.is_none())).unwrap_or(OutputFormat::Conllu)
             }
         };
+        let is_table = [None, Some(OutputFormat::Triples)].contains(&output_format(&extension)) || extension == "txt";
+        ensure!(
+            flags.search.is_none() || is_table,
+            "matches are written as a table, not as .{extension}; name the output .tsv"
+        );
         let inputs = find_inputs(flags, directory)?;
         let mut plan = Plan {
             inputs,

@@ -35,7 +35,7 @@ impl OffsetUnit {
 bitflags::bitflags! {
     /// A set of annotations. Each includes those that it is made from.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Annotations: u8 {
+    pub struct Annotations: u16 {
         /// Sentences and words alone.
         const NONE = 0;
         /// Parts of speech and features.
@@ -52,6 +52,12 @@ bitflags::bitflags! {
         const PHRASES = 32;
         /// Named entities.
         const ENTITIES = 64;
+        /// Tags, which must include UPOS if they are kept from the input.
+        const UPOS = 128 | Self::TAGS.bits();
+        /// Likewise XPOS.
+        const XPOS = 256 | Self::TAGS.bits();
+        /// Likewise features.
+        const FEATURES = 512 | Self::TAGS.bits();
     }
 }
 

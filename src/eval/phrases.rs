@@ -2,7 +2,7 @@
 
 use super::percent;
 use crate::{
-    Annotations, Batcher, Chunker, Error, Header, Layer, Markup, Model, Options, Parser, Problem,
+    Batcher, Chunker, Error, Header, Layer, Markup, Model, Options, Parser, Problem,
     document::Spans,
     formats::{iob, read_to_string},
     shallow::iob::{Scheme, to_iobes},
@@ -62,47 +62,54 @@ pub struct Labelled {
 }
 
 impl Labelled {
-    /// `column` is that of the gold labels, from 0; by default the last that has labels.
+    /// `column` is that of the gold labels, from 0; by default the last that has the system's types.
     pub fn score(&self, column: Option<usize>, system: System) -> Result<PhraseScores, Error> {
         let Labelled { path, text } = self;
         let file = iob::File::read(path, text)?;
-        let labels = file.labels(column)?;
-        let (gold, mut options) = (file.spans(&labels), Options::default());
+        // The gold labels are the last that have any of the system's types.
+        let gold_of = |kinds: &[String], columns: &[usize]| {
+            for &column in column.as_ref().map_or(columns, std::slice::from_ref).iter().rev() {
+                let labels = file.labels(Some(column))?;
+                if kinds.is_empty() || file.spans(&labels).kinds.iter().any(|kind| kinds.contains(kind)) {
+                    return Ok(Some(labels));
+                }
+            }
+            Ok::<_, Error>(None)
+        };
+        let (columns, mut options) = (file.label_columns(), Options::default());
+        let required = |kinds: &[String]| {
+            let none =
+                || Error::file(path, format!("its labels have none of the system's types: {}", kinds.join(", ")));
+            gold_of(kinds, &columns)?.ok_or_else(none)
+        };
+        let entities = |model: &Model| Scheme::new(&model.labels.entities).kinds;
         let (model, layer) = match system {
             System::File(other_path) => {
                 let other_text = read_to_string(other_path)?;
                 let other = iob::File::read(other_path, &other_text)?;
                 check_same_words(&file, &other)?;
-                return Ok(PhraseScores::of_labels(&file, &labels, &other.labels(None)?));
+                let found = other.labels(None)?;
+                return Ok(PhraseScores::of_labels(&file, &required(&other.spans(&found).kinds)?, &found));
             }
-            System::Inferred(model) => match file.label_columns()[..] {
-                [.., gold, _] => {
-                    return Ok(PhraseScores::of_labels(
-                        &file,
-                        &file.labels(column.or(Some(gold)))?,
-                        &file.labels(None)?,
-                    ));
+            System::Inferred(model) => {
+                let found = file.labels(None)?;
+                let earlier = gold_of(&file.spans(&found).kinds, &columns[..columns.len() - 1])?;
+                if let Some(gold) = earlier.filter(|_| column != columns.last().copied()) {
+                    return Ok(PhraseScores::of_labels(&file, &gold, &found));
                 }
-                _ => {
-                    let entities = Scheme::new(&model.labels.entities).kinds;
-                    (
-                        model,
-                        if gold.kinds.iter().any(|kind| entities.contains(kind)) {
-                            Layer::Entities
-                        } else {
-                            Layer::Phrases
-                        },
-                    )
-                }
-            },
+                let layer =
+                    if gold_of(&entities(&model), &columns)?.is_some() { Layer::Entities } else { Layer::Phrases };
+                (model, layer)
+            }
             System::Entities(model) => (model, Layer::Entities),
             System::Phrases(model, chunker) => {
-                options.keep_annotation = Annotations::TAGS.contains(chunker.needs())
-                    && file.tables.iter().all(|table| table.tags().is_some());
+                options.keep_annotation = file.tables.iter().all(|table| table.lacks(chunker.needs()).is_none());
                 options.chunker = chunker;
                 (model, Layer::Phrases)
             }
         };
+        let labels = required(&if layer == Layer::Entities { entities(&model) } else { options.chunker.kinds() })?;
+        let gold = file.spans(&labels);
         options.annotations = layer.annotation();
         let parsed = Parser::new(model).parse_batch(Batcher::whole(
             Header { markup: Markup::Iob, ..Header::default() },

@@ -6,14 +6,12 @@ use crate::{
         conllu::{self, Sentence, blocks},
         read_to_string,
     },
+    model::UNIVERSAL_FEATURES,
     text::{is_invisible, nfc},
 };
 use rustc_hash::FxHashMap;
 use std::{ops::Range, path::Path, sync::Arc};
 
-/// The features that count, as of CoNLL 2018.
-const UNIVERSAL_FEATURES: &str = "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood NumType Number \
-                                  Person Polarity Polite Poss PronType Reflex Tense VerbForm Voice";
 const CONTENT_RELATIONS: &str = "acl advcl advmod amod appos ccomp compound conj csubj dep discourse dislocated expl \
                                  fixed flat goeswith iobj list nmod nsubj nummod obj obl orphan parataxis reparandum \
                                  root vocative xcomp";

@@ -9,6 +9,10 @@ pub const UPOS: [&str; 17] = [
     "SYM", "VERB", "X",
 ];
 
+/// The universal features, as of CoNLL 2018.
+pub const UNIVERSAL_FEATURES: &str = "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood NumType Number \
+                                      Person Polarity Polite Poss PronType Reflex Tense VerbForm Voice";
+
 /// A word's part of speech and features, which are predicted as one. A missing value is `_`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tag {

@@ -5,7 +5,7 @@ pub(crate) mod network;
 mod table;
 
 pub use labels::Tag;
-pub(crate) use labels::{Labels, UPOS};
+pub(crate) use labels::{Labels, UNIVERSAL_FEATURES, UPOS};
 pub(crate) use table::Table;
 
 use crate::{

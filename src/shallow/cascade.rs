@@ -40,6 +40,7 @@ struct Draft {
 impl Cascade {
     pub fn parse(text: &str, model: &Model) -> Result<Self, Mistake> {
         let (mut cursor, mut drafts) = (Cursor::new(text, model, vec![]), vec![Draft::default()]);
+        cursor.is_grammar = true;
         while !cursor.rest().is_empty() {
             if cursor.eat("\n") {
                 continue;
@@ -49,7 +50,9 @@ impl Cascade {
                 if name != "level" {
                     return cursor.mistake(cursor.at, "expected a rule such as `NP -> DET? ADJ* NOUN+`, or `level`");
                 }
-                cursor.at += text[cursor.at..].find('\n').unwrap_or(text.len() - cursor.at);
+                if cursor.rest().starts_with(|c| c != '\n') {
+                    return cursor.mistake(cursor.at, "`level` stands alone on its line");
+                }
                 drafts.push(Draft::default());
                 continue;
             } else if !name.trim_start_matches('_').starts_with(char::is_uppercase) || UPOS.contains(&name) {
@@ -60,11 +63,11 @@ impl Cascade {
             let (pattern, mut named) = (cursor.pattern()?, vec![]);
             pattern.each_atom(&mut |atom| named.extend(atom.phrase.clone()));
             // A rule that needs a phrase of the open level starts the next.
-            if drafts.last().is_some_and(|open| {
-                open.rules
-                    .iter()
-                    .any(|(kind, _)| named.contains(&cursor.kinds[usize::from(*kind)]) && !made_earlier(&drafts, *kind))
-            }) {
+            let is_needed = |kind: &String| kind != name && named.contains(kind);
+            if drafts
+                .last()
+                .is_some_and(|open| open.rules.iter().any(|rule| is_needed(&cursor.kinds[usize::from(rule.0)])))
+            {
                 drafts.push(Draft::default());
             }
             let open = drafts.last_mut().expect("there is a level");
@@ -148,9 +151,4 @@ impl Cascade {
         }
         Spans { list, kinds: self.kinds.clone() }
     }
-}
-
-/// Whether a level before the open one makes this type.
-fn made_earlier(drafts: &[Draft], kind: u16) -> bool {
-    drafts[..drafts.len() - 1].iter().flat_map(|draft| &draft.rules).any(|rule| rule.0 == kind)
 }

@@ -12,7 +12,11 @@ mod triples;
 
 pub use pattern::Pattern;
 
-use crate::{Annotations, Error, Kernel, Model, Parsed, document::Spans, formats::read_to_string};
+use crate::{
+    Annotations, Error, Kernel, Model, Parsed,
+    document::{Annotation, Spans},
+    formats::read_to_string,
+};
 use cascade::Cascade;
 use rules::Rules;
 use sequence::{CHUNKER_FILE, SequenceChunker};
@@ -68,11 +72,11 @@ impl Chunker {
                         method: Method::Sequence(Box::new(chunker)),
                     });
                 }
-                read_to_string(path)?
+                read_to_string(path)?.replace("\r\n", "\n").replace('\r', "\n")
             }
         };
         let method = match Rules::recognises(&text) {
-            true => Rules::parse(&text).map(Method::Rules).map_err(|problem| Error::at(path, problem)),
+            true => Rules::parse(&text, model).map(Method::Rules).map_err(|problem| Error::at(path, problem)),
             false => Cascade::parse(&text, model).map(Method::Cascade).map_err(|mistake| mistake.in_file(path)),
         };
         Ok(Chunker { name, checksum: crate::text::hash(&text, 0), method: method? })
@@ -110,10 +114,10 @@ impl Chunker {
 
     pub(crate) fn needs(&self) -> Annotations {
         match &self.method {
-            Method::Tree => Annotations::TREES,
+            Method::Tree => Annotations::TREES | Annotations::UPOS,
             Method::Cascade(cascade) => cascade.needs,
-            Method::Rules(_) => Annotations::TAGS,
-            Method::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, |_| Annotations::TAGS),
+            Method::Rules(rules) => rules.tags.annotation(),
+            Method::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, TagSet::annotation),
         }
     }
 }
@@ -129,6 +133,14 @@ pub(crate) fn add_views(parsed: &mut Parsed, kernel: Kernel) {
     let (options, computed) = (parsed.options().clone(), parsed.options().computed());
     if computed.contains(Annotations::PHRASES) {
         options.chunker.apply(parsed, kernel);
+    }
+    // Labels name no head, but a tree shows which word of an entity hangs from outside it.
+    let Annotation { entities, heads, sentences, .. } = &mut parsed.analysis.annotation;
+    for entity in entities.list.iter_mut().filter(|_| !heads.is_empty()) {
+        let first = sentences[sentences.partition_point(|sentence| sentence.words.end <= entity.start)].words.start;
+        let leaves =
+            |&word: &u32| !(entity.start + 1..=entity.end).contains(&(first + u32::from(heads[word as usize])));
+        entity.head = (entity.start..entity.end).rfind(leaves).unwrap_or(entity.head);
     }
     if computed.contains(Annotations::TRIPLES) {
         parsed.analysis.annotation.relations = triples::relations(parsed);
@@ -146,6 +158,10 @@ pub enum TagSet {
 }
 
 impl TagSet {
+    fn annotation(self) -> Annotations {
+        if self == TagSet::Upos { Annotations::UPOS } else { Annotations::XPOS }
+    }
+
     pub(crate) fn of(self, tag: &crate::Tag) -> &str {
         if self == TagSet::Upos { &tag.upos } else { &tag.xpos }
     }

@@ -4,8 +4,9 @@
 
 use super::TagSet;
 use crate::{
-    Parsed, Problem,
+    Model, Parsed, Problem,
     document::{Span, Spans, number_of},
+    model::UPOS,
 };
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -167,7 +168,7 @@ impl Rules {
         lines(text).next().is_some_and(|(_, line)| line.starts_with("rules "))
     }
 
-    pub fn parse(text: &str) -> Result<Self, Problem> {
+    pub fn parse(text: &str, model: &Model) -> Result<Self, Problem> {
         let mut rules = Rules { tags: TagSet::Upos, symbols: vec![], kinds: vec![], lists: Default::default() };
         let mut section = 0;
         for (line, content) in lines(text) {
@@ -192,6 +193,7 @@ impl Rules {
                 }
                 _ => return Err(problem("expected a rule such as `NP -> DET ADJ @NOUN`, after an optional score")),
             };
+            let has_score = rule.len() < content.split_whitespace().count();
             let mut lists = rule.chunk_by(|_, next| !EXCEPTIONS.contains(next));
             let (rule, mut exceptions) =
                 (lists.next().filter(|rule| rule.len() > 2).ok_or(problem("the rule has no tags"))?, [vec![], vec![]]);
@@ -200,6 +202,20 @@ impl Rules {
                     .extend(list[1..].iter().map(|symbol| number_of(&mut rules.symbols, symbol)));
             }
             let marked = |symbol: &str| symbol.len() > 1 && symbol.starts_with('@');
+            // A trained rule has a score, and may have tags that this model lacks.
+            let is_syntax = |name: &str| name.len() > 1 && (name.ends_with(['*', '+', '?']) || name.starts_with('!'));
+            let is_known = |name: &str| match rules.tags {
+                _ if section > 0 && rules.kinds.iter().any(|kind| kind == name) => true,
+                TagSet::Upos => UPOS.contains(&name) || name == "_",
+                TagSet::Xpos => model.labels.tags.iter().any(|tag| tag.xpos == name) || (has_score && !is_syntax(name)),
+            };
+            let names = rule[2..].iter().map(|&symbol| &symbol[usize::from(marked(symbol))..]);
+            if let Some(name) = names
+                .chain(exceptions.iter().flatten().map(|&symbol| &*rules.symbols[usize::from(symbol)]))
+                .find(|name| !is_known(name))
+            {
+                return Err(problem(&format!("{name} is no tag of the set that `rules over` names")));
+            }
             let symbols = rule[2..]
                 .iter()
                 .map(|&symbol| number_of(&mut rules.symbols, &symbol[usize::from(marked(symbol))..]))

@@ -27,7 +27,7 @@ pub fn find(parsed: &Parsed) -> Spans {
 
 struct Node<'a> {
     upos: &'a str,
-    /// Without its subtype, but for `nmod:poss`.
+    /// Without its subtype, but a possessor is `poss` and a title counts as `compound`.
     relation: &'a str,
     /// The root's is its own index.
     head: usize,
@@ -43,7 +43,11 @@ impl<'a> Tree<'a> {
     fn new(sentence: Sentence<'a>) -> Self {
         let node = |word: crate::Word<'a>| Node {
             upos: &word.tag().upos,
-            relation: if word.deprel() == "nmod:poss" { "poss" } else { word.universal_deprel() },
+            relation: match word.deprel() {
+                "nmod:poss" => "poss",
+                "nmod:desc" => "compound",
+                _ => word.universal_deprel(),
+            },
             head: word.head().filter(|&head| head > 0).unwrap_or(word.id()) - 1,
             taken: false,
         };
@@ -52,10 +56,10 @@ impl<'a> Tree<'a> {
 
     fn phrases(mut self) -> Vec<Span> {
         // From the right, so that a head takes its modifiers before they can head phrases of their
-        // own. The later words of a name wait for its first.
+        // own. The later words of a name or an amount wait for its first.
         for names in [false, true] {
             for word in (0..self.nodes.len()).rev() {
-                if !self.nodes[word].taken && (names || !is_flat(self.nodes[word].relation)) {
+                if !self.nodes[word].taken && (names || !self.follows_its_phrase(word)) {
                     self.grow(word);
                 }
             }
@@ -73,6 +77,13 @@ impl<'a> Tree<'a> {
         self.spans
     }
 
+    fn follows_its_phrase(&self, word: usize) -> bool {
+        let chain = std::iter::successors(Some(&self.nodes[word]), |node| {
+            (node.relation == "compound").then(|| &self.nodes[node.head])
+        });
+        chain.take(4).any(|node| node.head < word && (is_flat(node.relation) || node.relation == "nummod"))
+    }
+
     fn grow(&mut self, head: usize) {
         let Node { upos, relation, .. } = self.nodes[head];
         let is_argument = matches!(relation, "nsubj" | "obj" | "iobj" | "obl" | "nmod" | "appos");
@@ -80,6 +91,9 @@ impl<'a> Tree<'a> {
             "VERB" | "AUX" if relation != "case" => return self.grow_verbs(head),
             _ if relation == "case" && upos != "PART" => (PP, |_| false),
             "NOUN" | "PROPN" | "PRON" | "NUM" => (NP, modifies_noun),
+            "SYM" if self.nodes.iter().any(|node| (node.head, node.relation) == (head, "nummod")) => {
+                (NP, modifies_noun)
+            }
             "DET" | "SYM" | "X" | "ADJ" if is_argument => (NP, modifies_noun),
             "ADJ" => (ADJP, |relation| matches!(relation, "advmod" | "compound" | "punct")),
             "ADV" => (ADVP, |relation| relation == "advmod"),

@@ -4,7 +4,7 @@ use crate::{
     Annotations, Options, Problem,
     document::{Break, MAX_SENTENCE_WORDS, Words},
     formats::{
-        conllu::{Sentence, comment_value},
+        conllu::{Row, Sentence, comment_value},
         iob::Table,
     },
     model::UPOS,
@@ -15,11 +15,10 @@ use crate::{
 pub fn read_iob(block: &str, options: &Options, words: &mut Words) -> Result<String, Problem> {
     let table = Table::read(block, 1)?;
     if options.keep_annotation && options.computed().contains(Annotations::TAGS) && !table.rows.is_empty() {
-        let missing = |what| Problem { line: table.rows[0].0, cause: format!("the sentence has no {what} to keep") };
-        if options.computed().contains(Annotations::LEMMAS) {
-            return Err(missing("lemmas or tree"));
+        if let Some(lacking) = table.lacks(options.computed()) {
+            return Err(Problem { line: table.rows[0].0, cause: nothing_to_keep(lacking) });
         }
-        for tag in table.tags().ok_or_else(|| missing("tags"))? {
+        for tag in table.tags().into_iter().flatten() {
             words.kept.push_tag([
                 if UPOS.contains(&tag) { tag } else { "_" },
                 if tag.is_empty() { "_" } else { tag },
@@ -40,13 +39,22 @@ pub fn read_iob(block: &str, options: &Options, words: &mut Words) -> Result<Str
     Ok(String::new())
 }
 
+fn nothing_to_keep(what: &str) -> String {
+    format!("the sentence has no {what} to keep; parse it without --keep-annotation, or grep with --reparse")
+}
+
 fn keep_annotation(sentence: &Sentence, wanted: Annotations, words: &mut Words) -> Result<(), Problem> {
     let Some(first) = sentence.words.first() else { return Ok(()) };
     let trees = wanted.contains(Annotations::TREES);
-    if wanted.contains(Annotations::TAGS) && sentence.words.iter().all(|row| row.upos == "_" && row.xpos == "_") {
-        return Err(first.problem("the sentence has no tags to keep".into()));
-    } else if trees && first.head == "_" {
-        return Err(first.problem("the sentence has no tree to keep".into()));
+    let blank = |column: fn(&Row) -> bool| sentence.words.iter().all(column);
+    let lacking = [
+        (Annotations::TAGS, blank(|row| row.upos == "_" && row.xpos == "_"), "tags"),
+        (Annotations::UPOS, blank(|row| row.upos == "_"), "UPOS tags"),
+        (Annotations::XPOS, blank(|row| row.xpos == "_"), "XPOS tags"),
+        (Annotations::TREES, first.head == "_", "tree"),
+    ];
+    if let Some((.., what)) = lacking.into_iter().find(|&(annotation, lacks, _)| lacks && wanted.contains(annotation)) {
+        return Err(first.problem(nothing_to_keep(what)));
     } else if trees && sentence.words.len() > MAX_SENTENCE_WORDS {
         return Err(first.problem(format!(
             "the sentence is over the limit of {MAX_SENTENCE_WORDS} words, and its tree cannot be cut"

@@ -165,6 +165,13 @@ fn a_mistake_in_a_grammar_or_pattern_has_its_line_and_column() {
     for (grammar, mistake) in [
         ("NP -> DET\n# é\nVP -> \"é\" VREB", "g:3:11: VREB is no tag"),
         ("NP -> (DET NOUN\nVP -> VERB", "g:1:16: expected `)`, found the end"),
+        ("NP -> Det NOUN", "g:1:7: Det is no tag"),
+        ("S -> NOUN V\nV -> VERB", "g:1:11: V is no tag"),
+        ("level NP -> NOUN", "g:1:7: `level` stands alone"),
+        ("NP -> [Numbr=Plur]", "g:1:8: expected word, form"),
+        ("NP -> [Number=plur]", "g:1:15: expected a value with a capital"),
+        ("rules over upos\nNP -> DT NN", "g:2: DT is no tag"),
+        ("rules over xpos\n5 NP -> DT JJ* NN", "g:2: JJ* is no tag"),
         ("NP DET", "g:1:4: expected a rule"),
         ("NP -> NOUN{3,2}", "g:1:11: expected counts"),
         ("NP -> [lema=a]", "g:1:8: expected word, form"),
@@ -213,6 +220,9 @@ fn patterns_find_words_lemmas_phrases_and_arcs() {
         ["match\tcount", "gave\t2", "swim\t1", "tried\t1"]
     );
     folder.write("raw.txt", TEXT);
+    assert_eq!(column(grep(&folder, "~move >nsubj PER", "raw.txt"), 5), ["Maria Okafor moved"]);
+    grep(&folder, "NN", "in.conllu").fails(&["in.conllu:1: the sentence has no XPOS tags"]);
+    grep(&folder, "only # NUM", "in.conllu").fails(&["pattern:1:6"]);
     assert_eq!(column(grep(&folder, "PER VP ADVP? from LOC", "raw.txt"), 5), ["Maria Okafor moved here from Lagos"]);
 }
 
@@ -299,11 +309,11 @@ fn each_method_learns_an_iob_file_and_chunks_raw_text() {
         ("train.iob", "baseline", 60.0),
         ("train.iob", "rules", 90.0),
         ("train.iob", "window", 99.0),
-        ("train.iob", "recurrent --init en-fast --epochs 6", 97.0),
+        ("train.iob", "recurrent --init en-fast --epochs 20", 97.0),
         ("names.iob", "window", 99.0),
-        ("names.iob", "recurrent --epochs 12", 90.0),
+        ("names.iob", "recurrent --epochs 24 --dev names.iob", 90.0),
     ] {
-        folder.run(&format!("train-chunker --train {file} --dev {file} --method {method} -o my.chunker --force")).ok();
+        folder.run(&format!("train-chunker --train {file} --method {method} -o my.chunker --force")).ok();
         let report = folder.run(&format!("eval {file} --chunker my.chunker")).ok();
         let f1: f64 = report.text().lines().nth(1).unwrap().rsplit(' ').next().unwrap().parse().unwrap();
         assert!(f1 >= least, "{file} {method}: {f1}");
@@ -372,4 +382,41 @@ fn a_server_gives_the_same_views() {
     folder
         .run(&format!("parse --chunker absent --server {}", server.address))
         .fails(&["this server has: tree, en-cascade, mine"]);
+}
+
+#[test]
+fn titles_and_amounts_are_one_phrase() {
+    let sentence = tree(
+        "Mr./PROPN/2/nmod:desc Hale/PROPN/3/nsubj paid/VERB/0/root $/SYM/3/obj 5/NUM/6/compound million/NUM/4/nummod or/CCONJ/9/cc 10/NUM/9/nummod %/SYM/4/conj",
+    );
+    assert_eq!(
+        lines(Folder::new().pipe("parse --from conllu --keep-annotation --to brackets", sentence)),
+        ["[NP Mr. Hale] [VP paid] [NP $ 5 million] or [NP 10 %]"]
+    );
+}
+
+#[test]
+fn the_columns_of_an_iob_file_are_told_apart() {
+    let folder = Folder::with(
+        "in.iob",
+        "Anna NNP B-NP B-PER\nsailed VBD B-VP O\nto TO B-PP O\nOslo NNP B-NP B-LOC\n\n1 CD B-NP O\n2 CD I-NP O\n",
+    );
+    assert_eq!(folder.run("parse in.iob").ok().sentences(), ["Anna sailed to Oslo", "1 2"]);
+    assert_eq!(
+        Folder::new().pipe("parse --from iob", "1\tYes\tO\n\n# text = OK\n1\tOK\tO\n").ok().sentences(),
+        ["Yes", "OK"]
+    );
+    // The grammar reads UPOS, which the file lacks, so the model tags it.
+    assert!(
+        folder.run("eval in.iob --chunker en-cascade").ok().text().contains("VP: precision: 100.00%; recall: 100.00%")
+    );
+    folder
+        .run("parse in.iob --keep-annotation --chunker en-cascade --to iob")
+        .fails(&["in.iob:1: the sentence has no"]);
+    for flags in ["", "--column 4"] {
+        assert!(
+            folder.run(&format!("eval in.iob {flags}")).ok().text().starts_with("processed 6 tokens with 2 phrases")
+        );
+    }
+    folder.run("eval in.iob --entities --column 3").fails(&["none of the system's types"]);
 }

@@ -70,7 +70,7 @@ pub fn marker_id<'a>(comment: &'a str, key: &str) -> Option<&'a str> {
 /// Whether a file is CoNLL-U: its first word has a number, and ten columns or nearly.
 pub fn recognises(text: &str) -> bool {
     let mut rows = text.lines().filter(|line| !line.starts_with('#') && !line.chars().all(is_invisible));
-    rows.next().is_none_or(|row| row.trim_start().starts_with('1') && row.split_whitespace().count() >= 8)
+    rows.next().is_some_and(|row| row.trim_start().starts_with('1') && row.split_whitespace().count() >= 8)
 }
 
 /// Each block of lines that are not blank, with the number of its first line.

@@ -1,9 +1,10 @@
 //! Reads IOB columns. They are divided by tabs, or in a line without any by spaces.
 
 use crate::{
-    Error, Problem,
+    Annotations, Error, Problem,
     document::{Spans, number_of},
     formats::conllu::{blocks, comment_value},
+    model::UPOS,
     shallow::iob::{Scheme, split},
     text::is_invisible,
 };
@@ -26,6 +27,9 @@ impl<'a> Table<'a> {
     pub fn read(block: &'a str, first_line: u64) -> Result<Self, Problem> {
         let mut table = Table { rows: vec![], forms: 0, text: None };
         for (line, content) in (first_line..).zip(block.lines().map(|line| line.trim_matches(is_invisible))) {
+            if content.contains('\r') {
+                return Err(Problem { line, cause: "lines end in CR alone; save the file with LF or CRLF".into() });
+            }
             // `#` is also a word.
             if table.rows.is_empty()
                 && content.starts_with("# ")
@@ -49,8 +53,10 @@ impl<'a> Table<'a> {
         }
         let numbered =
             (1..).zip(&table.rows).all(|(id, (_, columns))| columns.len() > 2 && columns[0].parse() == Ok(id));
-        // A sentence that is just the word "1" is told from a numbered one by its comments.
-        table.forms = usize::from(numbered && (table.rows.len() > 1 || block.starts_with('#')));
+        // The words "1" and "2" are told from line numbers by the one tag, such as CD, that they have.
+        let is_tag = |value: &str| value == "_" || value.bytes().all(|byte| byte.is_ascii_uppercase());
+        let one_tag = table.column(1).all(|value| is_tag(value) && Some(value) == table.column(1).next());
+        table.forms = usize::from(numbered && (block.starts_with("# ") || !one_tag));
         match table
             .rows
             .iter()
@@ -63,6 +69,19 @@ impl<'a> Table<'a> {
 
     pub fn column(&self, index: usize) -> impl Iterator<Item = &'a str> {
         self.rows.iter().map(move |(_, columns)| columns.get(index).copied().unwrap_or("_"))
+    }
+
+    /// The first of the `wanted` annotations that it cannot give.
+    pub fn lacks(&self, wanted: Annotations) -> Option<&'static str> {
+        let universal = self.tags().is_some_and(|mut tags| tags.all(|tag| UPOS.contains(&tag)));
+        let lacking = [
+            (Annotations::TREES, true, "tree"),
+            (Annotations::LEMMAS, true, "lemmas"),
+            (Annotations::FEATURES, true, "features"),
+            (Annotations::TAGS, self.tags().is_none(), "tags"),
+            (Annotations::UPOS, !universal, "UPOS tags"),
+        ];
+        lacking.into_iter().find_map(|(annotation, lacks, what)| (lacks && wanted.contains(annotation)).then_some(what))
     }
 
     /// The column after the forms, unless it holds labels or nothing.

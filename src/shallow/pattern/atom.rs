@@ -106,7 +106,9 @@ impl Atom {
             Field::Word | Field::Form => Annotations::NONE,
             Field::Lemma => Annotations::LEMMAS,
             Field::Deprel => Annotations::TREES,
-            _ => Annotations::TAGS,
+            Field::Upos => Annotations::UPOS,
+            Field::Xpos => Annotations::XPOS,
+            Field::Feature(_) => Annotations::FEATURES,
         };
         let of_arc = |(relation, atom): &(String, Atom)| {
             atom.needs()
@@ -123,12 +125,19 @@ impl Atom {
 
 fn dependent<'a>(sentence: Sentence<'a>, head: Word, (relation, atom): &(String, Atom)) -> Option<Word<'a>> {
     sentence.words().filter(|word| word.head() == Some(head.id())).find(|&word| {
-        let heads = |kind: &String| {
-            sentence.phrases().chain(sentence.entities()).any(|phrase| phrase.head == word.id() && phrase.kind == kind)
-        };
-        ["_", word.deprel(), word.universal_deprel(), word.collapsed_relation().unwrap_or("_")]
-            .contains(&relation.as_str())
-            && atom.phrase.as_ref().is_none_or(heads)
-            && atom.on_word(sentence, word)
+        let related = ["_", word.deprel(), word.universal_deprel(), word.collapsed_relation().unwrap_or("_")]
+            .contains(&relation.as_str());
+        // A chunker's head need not be the tree's, so any word of a phrase can stand for it.
+        let mut phrases = sentence
+            .phrases()
+            .chain(sentence.entities())
+            .filter(|phrase| phrase.words.contains(&word.id()) && !phrase.words.contains(&head.id()));
+        related
+            && match &atom.phrase {
+                None => atom.on_word(sentence, word),
+                Some(kind) => {
+                    phrases.any(|phrase| phrase.kind == kind && atom.on_word(sentence, sentence.word(phrase.head)))
+                }
+            }
     })
 }

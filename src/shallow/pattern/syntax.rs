@@ -1,7 +1,11 @@
 //! Reads the pattern language, which docs/shallow-parsing.md describes.
 
 use super::atom::{Atom, Field, Test, caseless};
-use crate::{Error, Model, model::UPOS, text::nfc};
+use crate::{
+    Error, Model,
+    model::{UNIVERSAL_FEATURES, UPOS},
+    text::nfc,
+};
 use std::path::Path;
 
 const MAX_DEPTH: usize = 32;
@@ -38,12 +42,14 @@ pub struct Cursor<'a> {
     pub kinds: Vec<String>,
     /// The atoms marked with `@` so far.
     pub heads: Vec<Atom>,
+    /// A grammar has comments, and no bare word in it starts with a capital.
+    pub is_grammar: bool,
     depth: usize,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, model: &'a Model, kinds: Vec<String>) -> Self {
-        Cursor { text, at: 0, model, kinds, heads: vec![], depth: 0 }
+        Cursor { text, at: 0, model, kinds, heads: vec![], is_grammar: false, depth: 0 }
     }
 
     pub fn mistake<T>(&self, at: usize, cause: impl Into<String>) -> Result<T, Mistake> {
@@ -56,12 +62,14 @@ impl<'a> Cursor<'a> {
     pub fn rest(&mut self) -> &'a str {
         loop {
             let rest = self.text[self.at..].trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
-            let rest = if rest.starts_with('#') { rest.trim_start_matches(|c| c != '\n') } else { rest };
+            let rest =
+                if self.is_grammar && rest.starts_with('#') { rest.trim_start_matches(|c| c != '\n') } else { rest };
             self.at = self.text.len() - rest.len();
             let starts_rule = |line: &str| {
-                ["->", "→"]
-                    .iter()
-                    .any(|arrow| line.trim_start().trim_start_matches(is_name).trim_start().starts_with(arrow))
+                line.split(['\n', '#']).next().is_some_and(|content| content.trim() == "level")
+                    || ["->", "→"]
+                        .iter()
+                        .any(|arrow| line.trim_start().trim_start_matches(is_name).trim_start().starts_with(arrow))
             };
             match rest.strip_prefix('\n') {
                 Some(next) if next.starts_with([' ', '\t']) && !starts_rule(next) => self.at += 1,
@@ -128,11 +136,15 @@ impl<'a> Cursor<'a> {
             let (arrow, relation) =
                 (self.at - 1, self.text[self.at..].split(|c| !is_name(c) && c != ':').next().unwrap_or_default());
             let universal = self.take(relation.len()).split([':', '_']).next().unwrap_or_default();
-            if relation.is_empty() || !(universal.is_empty() || universal == "prep" || self.knows_relation(universal)) {
+            if relation.is_empty()
+                || !(universal.is_empty() || relation.starts_with("prep_") || self.knows_relation(universal))
+            {
                 return self.mistake(arrow + 1, "expected a relation such as nsubj or prep_on, or _ for any");
             }
             match (&mut item, self.primary()?) {
-                (Expression::Atom(head), Expression::Atom(dependent)) => head.arcs.push((relation.into(), dependent)),
+                (Expression::Atom(head), Expression::Atom(dependent)) => {
+                    head.arcs.push((relation.to_lowercase(), dependent))
+                }
                 _ => {
                     return self
                         .mistake(arrow, "an arc joins one word or phrase to another; write choices as [word=a|b]");
@@ -154,6 +166,32 @@ impl<'a> Cursor<'a> {
 
     fn knows_relation(&self, universal: &str) -> bool {
         self.model.labels.deprels.iter().any(|deprel| deprel.split(':').next() == Some(universal)) || universal == "clf"
+    }
+
+    fn knows_feature(&self, name: &str) -> bool {
+        let listed = self
+            .model
+            .labels
+            .tags
+            .iter()
+            .flat_map(|tag| tag.feats.split('|'))
+            .filter_map(|feature| feature.split('=').next());
+        listed.chain(UNIVERSAL_FEATURES.split(' ')).any(|known| known == name && known != "_")
+    }
+
+    fn knows_xpos(&self, name: &str) -> bool {
+        self.model.labels.tags.iter().any(|tag| tag.xpos == name)
+    }
+
+    /// Whether a bare name is a word, and no slip for a tag or type.
+    fn is_word(&self, name: &str) -> bool {
+        let capitals = name.to_uppercase();
+        let is_taken = self.kinds.iter().any(|kind| kind.to_uppercase() == capitals)
+            || UPOS.contains(&&*capitals)
+            || self.knows_xpos(&capitals);
+        // `In` and `To` are words, though IN and TO are tags.
+        let is_name = name.chars().any(char::is_lowercase) && !(self.is_grammar || is_taken && name.len() > 2);
+        !name.trim_start_matches('_').starts_with(char::is_uppercase) || name == "I" || is_name
     }
 
     fn counts(&mut self) -> Result<(u32, Option<u32>), Mistake> {
@@ -189,19 +227,14 @@ impl<'a> Cursor<'a> {
                 "_" => {}
                 name if self.kinds.iter().any(|kind| kind == name) => atom.phrase = Some(name.into()),
                 name if UPOS.contains(&name) => atom.tests.push(test(Field::Upos, vec![name.into()], false)),
-                name if name.len() == 1
-                    || name.chars().any(char::is_lowercase)
-                    || !name.chars().any(char::is_uppercase) =>
-                {
+                name if self.is_word(name) => {
                     atom.tests.push(test(Field::Word, vec![name.into()], false));
                 }
-                name if self.model.labels.tags.iter().any(|tag| tag.xpos == name) => {
-                    atom.tests.push(test(Field::Xpos, vec![name.into()], false))
-                }
+                name if self.knows_xpos(name) => atom.tests.push(test(Field::Xpos, vec![name.into()], false)),
                 name => {
                     return self.mistake(
                         start,
-                        format!("{name} is no tag and no known phrase; write a word in capitals as \"{name}\""),
+                        format!("{name} is no tag and no known phrase; write a word with capitals as \"{name}\""),
                     );
                 }
             }
@@ -225,7 +258,7 @@ impl<'a> Cursor<'a> {
             "deprel" => Field::Deprel,
             "upos" => Field::Upos,
             "xpos" => Field::Xpos,
-            name if name.starts_with(char::is_uppercase) => Field::Feature(name.into()),
+            name if self.knows_feature(name) => Field::Feature(name.into()),
             _ => {
                 return self
                     .mistake(start, "expected word, form, lemma, upos, xpos, deprel, or a feature such as Number");
@@ -237,9 +270,21 @@ impl<'a> Cursor<'a> {
         while values.is_empty() || self.eat("|") {
             let (_, start) = (self.rest(), self.at);
             values.push(self.value()?);
-            if field == Field::Upos && !UPOS.contains(&values[values.len() - 1].as_str()) {
-                return self.mistake(start, format!("expected one of {}", UPOS.join(", ")));
-            }
+            let value = values[values.len() - 1].as_str();
+            let expected = match field {
+                Field::Upos if !UPOS.contains(&value) => format!("one of {}", UPOS.join(", ")),
+                Field::Xpos if !self.knows_xpos(value) && self.knows_xpos(&value.to_uppercase()) => {
+                    value.to_uppercase()
+                }
+                Field::Deprel if !self.knows_relation(value.split(':').next().unwrap_or(value)) => {
+                    "a relation such as obj".into()
+                }
+                Field::Feature(_) if value.starts_with(char::is_lowercase) => {
+                    "a value with a capital, such as Plur".into()
+                }
+                _ => continue,
+            };
+            return self.mistake(start, format!("expected {expected}"));
         }
         Ok(test(field, values, negated))
     }

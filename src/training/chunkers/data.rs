@@ -61,7 +61,10 @@ impl Chunked {
             }
             data.tag_set = tag_set;
         }
-        Ok(data)
+        match reading.kinds.iter().flatten().find(|kind| !data.phrases.kinds.contains(kind)) {
+            Some(kind) => Err(Error::Training(format!("the data has no phrase of type {kind}"))),
+            None => Ok(data),
+        }
     }
 
     /// Whether it has tags, and which.
@@ -96,6 +99,9 @@ impl Chunked {
         let spans = file.spans(&labels);
         spans.list.iter().for_each(|span| self.add_phrase(span.shifted(first as u32), spans.kind(span)));
         let universal = self.tags[first..].iter().all(|tag| UPOS.contains(&tag.as_str()));
+        if reading.tags == Some(TagSet::Upos) && !universal {
+            return Err(Error::file(path, "its tags are not UPOS"));
+        }
         Ok(has_tags.then(|| reading.tags.unwrap_or(if universal { TagSet::Upos } else { TagSet::Xpos })))
     }
 
