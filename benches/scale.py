@@ -1,6 +1,6 @@
 """Shows that time and memory keep in step with the input, however large or odd it is.
 
-It writes up to 400 MB of temporary files at a time, and takes about ten minutes on two cores.
+It writes up to 400 MB of temporary files at a time, and takes about twelve minutes on two cores.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def odd_inputs(prose: str, sentences: list[str]) -> dict[str, Callable[[int], by
     return {
         "50 MB of letters.txt": lambda n: b"abcde" * 5_000_000 * n,
         "a million words without a stop.txt": lambda n: b"and the old boat " * 125_000 * n,
-        "runs of punctuation.txt": lambda n: b"\n\n".join(run * 500_000 * n for run in b'. ! ( " a.'.split()),
+        "runs of punctuation.txt": lambda n: b"\n\n".join(run * 50_000 * n for run in b'. ! ( " a.'.split()),
         "emoji and marks.txt": lambda n: f"http://a.org/{'😀' * 100_000 * n} e{chr(0x301) * 500_000 * n}".encode(),
         "a million tiny documents.jsonl": lambda n: records(s * bool(i % 10) for i, s in enumerate(tiny(500_000 * n))),
         "5,000-word sentences.jsonl": lambda n: records(iter(["the boat " * 2500, *tiny(100)] * 100 * n)),

@@ -4,13 +4,11 @@ use super::{
     InputFormat,
     conllu::marker_id,
     jsonl::{Fields, unescape},
-    source::{Bytes, buffered},
+    source::{Bytes, Line, OpenLine, buffered},
 };
 use crate::{Batcher, Header, Id, Origin, Position, Problem, text::is_invisible};
 use std::{io, mem::take, ops::Range, sync::Arc};
 
-/// A JSON record is held whole while it is read. A longer one is refused.
-const MAX_RECORD_BYTES: usize = 256 << 20;
 /// A longer text is unescaped in pieces, so that batches can leave in between.
 const PIECE_BYTES: usize = 64 << 10;
 /// The most comments that wait for a sentence's first word.
@@ -35,11 +33,9 @@ struct Records {
     lines: u64,
     documents: u64,
     resume: Option<Position>,
-    /// The start of a line that is not complete, and whether it has outgrown the limit.
-    line: Vec<u8>,
-    overlong: bool,
-    /// A long JSON string, and the bytes of it that are still to be passed on.
-    long_text: Option<(String, Range<usize>)>,
+    line: OpenLine,
+    /// A record with a long text, and the bytes of that that are still to be passed on.
+    long_text: Option<(Line, Range<usize>)>,
     text: String,
     /// For CoNLL-U: the comments before the next sentence, the lines before them, and whether a sentence is open.
     comments: Vec<u8>,
@@ -63,8 +59,7 @@ impl Reader {
             lines: 0,
             documents: 0,
             resume: None,
-            line: vec![],
-            overlong: false,
+            line: OpenLine::default(),
             long_text: None,
             text: String::new(),
             comments: vec![],
@@ -92,7 +87,7 @@ impl Reader {
         let records = &mut self.records;
         match &self.fetched {
             _ if records.long_text.is_some() => records.feed_long_text(batcher),
-            Ok(0) if records.line.is_empty() && !records.overlong => {
+            Ok(0) if records.line.is_empty() => {
                 records.finish(batcher);
                 return false;
             }
@@ -104,7 +99,7 @@ impl Reader {
             Err(error) => {
                 // An object that closes is whole, even without its newline.
                 if records.format == InputFormat::Jsonl
-                    && serde_json::from_slice::<serde::de::IgnoredAny>(&records.line).is_ok()
+                    && serde_json::from_slice::<serde::de::IgnoredAny>(&records.line.bytes).is_ok()
                 {
                     records.feed(b"\n", batcher);
                     return true;
@@ -177,24 +172,15 @@ impl Records {
                 batcher.end()
             };
         }
-        self.overlong |= self.line.len() + piece.len() > MAX_RECORD_BYTES;
-        if self.overlong {
-            self.line = vec![];
-            if complete {
-                self.overlong = false;
-                self.fail(format!("the line is over the limit of {} MiB", MAX_RECORD_BYTES >> 20), batcher);
-            }
-        } else if !complete || !self.line.is_empty() || piece.len() > PIECE_BYTES {
-            self.line.extend_from_slice(piece);
-            if complete {
-                let line = take(&mut self.line);
-                if let Some(rest) = self.whole_line(&line, batcher) {
-                    // The line is UTF-8, or it would have no text.
-                    self.long_text = String::from_utf8(line).ok().map(|line| (line, rest));
-                }
-            }
-        } else {
+        if complete && self.line.is_empty() && piece.len() <= PIECE_BYTES {
             self.whole_line(piece, batcher);
+            return;
+        }
+        self.line.push(piece);
+        match complete.then(|| take(&mut self.line).finish()) {
+            Some(Ok(line)) => self.long_text = self.whole_line(line.bytes(), batcher).map(|rest| (line, rest)),
+            Some(Err(cause)) => self.fail(cause, batcher),
+            None => {}
         }
     }
 
@@ -234,7 +220,10 @@ impl Records {
     fn feed_long_text(&mut self, batcher: &mut Batcher) {
         let Some((line, rest)) = &mut self.long_text else { return };
         self.text.clear();
-        rest.start += unescape(&line[rest.clone()], PIECE_BYTES, &mut self.text);
+        // With room for an escape that starts within the piece. The whole line is known to be UTF-8.
+        let piece = line.bytes()[rest.start..rest.end.min(rest.start + PIECE_BYTES + 16)].utf8_chunks().next();
+        rest.start += unescape(piece.map_or("", |piece| piece.valid()), PIECE_BYTES, &mut self.text);
+        line.release();
         batcher.write(self.text.as_bytes());
         if rest.start == rest.end {
             self.long_text = None;

@@ -126,7 +126,15 @@ impl Shared {
             (wire::describe(pipeline.model(), !asked.omit_tables), wire::describe_chunker(&options.chunker));
         let opening = proto::ParseResponse { documents: vec![], model: Some(model), chunker: Some(chunker) };
         let _ = queue.send(Pending::Opening(opening.into())).await;
-        let mut feeder = Feeder { shared: self, pipeline, queue, wanted, batcher: Batcher::new(options), open: None };
+        let mut feeder = Feeder {
+            shared: self,
+            pipeline,
+            queue,
+            wanted,
+            join_strings: asked.join_strings,
+            batcher: Batcher::new(options),
+            open: None,
+        };
 
         let mut ending = Ok(());
         while let Some(request) = next.take() {
@@ -170,6 +178,7 @@ struct Feeder<'a> {
     /// Whether the client is waiting for a result. Only then is more work taken on, so one that
     /// stalls holds no more than it had in the pipeline, and takes nothing from the others.
     wanted: watch::Receiver<bool>,
+    join_strings: bool,
     batcher: Batcher,
     /// The bytes and lines so far of a document whose last part has not come.
     open: Option<(u64, u64)>,
@@ -242,17 +251,18 @@ impl Feeder<'_> {
     }
 
     async fn submit(&mut self) {
+        let join_strings = self.join_strings;
         while let Some(batch) = self.batcher.pop() {
             let Ok(slot) = self.queue.reserve().await else { return };
             let _ = self.wanted.wait_for(|&wanted| wanted).await;
-            let ticket = match self.pipeline.try_express(batch, |parsed| wire::responses(&parsed)) {
+            let ticket = match self.pipeline.try_express(batch, move |parsed| wire::responses(&parsed, join_strings)) {
                 Ok(ticket) => ticket,
                 Err(batch) => {
                     let Ok(admission) = self.shared.admissions.clone().acquire_owned().await else { return };
                     // There are no more admissions than the pipeline has room for, so this does not block.
                     self.pipeline.submit(batch, move |parsed| {
                         drop(admission);
-                        wire::responses(&parsed)
+                        wire::responses(&parsed, join_strings)
                     })
                 }
             };
@@ -289,7 +299,7 @@ impl Outbox {
         }
         let (mut response, metrics) = (self.ready.pop_front()?, &self.shared.metrics);
         for document in &mut response.documents {
-            metrics.words.inc_by(document.sentences.iter().map(|sentence| sentence.forms.len() as u64).sum());
+            metrics.words.inc_by(document.sentences.iter().map(|sentence| sentence.starts.len() as u64).sum());
             self.failed |= !document.problems.is_empty();
             if document.status() == parsed_document::Status::Ok {
                 metrics.documents.inc();

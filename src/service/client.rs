@@ -56,11 +56,10 @@ impl Client {
             .enable_all()
             .build()
             .map_err(|error| connection.error(error))?;
-        let session =
-            runtime.block_on(Session::open(&connection)).map_err(|status| connection.error(explain(&status)))?;
+        let link = runtime.block_on(Link::open(&connection)).map_err(|status| connection.error(explain(&status)))?;
         let (jobs, inbox) = mpsc::unbounded_channel();
-        let fingerprints = session.fingerprints.clone();
-        std::thread::spawn(move || runtime.block_on(session.run(connection, inbox)));
+        let fingerprints = link.fingerprints.clone();
+        std::thread::spawn(move || runtime.block_on(link.run(connection, inbox)));
         Ok(Client { jobs, fingerprints })
     }
 
@@ -127,7 +126,7 @@ fn explain(status: &Status) -> String {
     }
 }
 
-struct Session {
+struct Link {
     client: ParserClient<Channel>,
     /// The model, chunker and pattern.
     named: proto::Options,
@@ -138,7 +137,7 @@ struct Session {
     broken_since: Option<Instant>,
 }
 
-impl Session {
+impl Link {
     async fn open(connection: &Connection) -> Result<Self, Status> {
         let channel = connection.endpoint().map_err(|error| Status::from_error(error.into()))?.connect_lazy();
         let mut client = ParserClient::new(channel).max_decoding_message_size(RESPONSE_BYTES);
@@ -152,7 +151,7 @@ impl Session {
         let response = client.parse(request).await?.into_inner();
         let (fingerprints, model) = fingerprints(&response).zip(response.model).ok_or_else(malformed)?;
         named.model = model.name.clone();
-        Ok(Session {
+        Ok(Link {
             client,
             named,
             fingerprints,

@@ -31,6 +31,7 @@ pub fn request(batch: &Batch, named: &proto::Options) -> proto::ParseRequest {
         head_probabilities: batch.options.probabilities,
         keep_annotation: batch.options.keep_annotation,
         omit_tables: true,
+        join_strings: true,
         ..named.clone()
     };
     proto::ParseRequest {
@@ -85,7 +86,7 @@ impl Decoder {
 
     fn add_sentence(&mut self, sentence: &proto::Sentence, labels: &Labels) -> Option<()> {
         let Analysis { words, annotation } = &mut self.analysis;
-        let (first, count) = (words.len(), std::num::NonZero::new(sentence.forms.len())?.get());
+        let (first, count) = (words.len(), std::num::NonZero::new(sentence.starts.len())?.get());
         let numbers = |column: &mut Vec<u16>, numbers: &[u32], allowed: Range<usize>| {
             column.extend(numbers.iter().map(|&number| number as u16));
             ([0, count].contains(&numbers.len()) && numbers.iter().all(|&number| allowed.contains(&(number as usize))))
@@ -96,14 +97,15 @@ impl Decoder {
         numbers(&mut annotation.deprels, &sentence.deprels, 0..labels.deprels.len())?;
         numbers(&mut annotation.chunk_heads, &sentence.chunk_heads, 1..count + 1)?;
         annotation.probabilities.extend(&sentence.head_probabilities);
-        for (index, form) in sentence.forms.iter().enumerate() {
+        let mut forms = split(&sentence.joined_forms);
+        for index in 0..count {
             if let Some(misc) = sentence.misc.get(index) {
                 words.misc.set(words.len() as usize, misc);
             }
             let span = *sentence.starts.get(index)? as u32..*sentence.ends.get(index)? as u32;
-            words.push(form, span, *sentence.space_after.get(index)?, crate::document::Break::GivenNo);
+            words.push(forms.next()?, span, *sentence.space_after.get(index)?, crate::document::Break::GivenNo);
         }
-        sentence.lemmas.iter().for_each(|lemma| annotation.lemmas.push(lemma));
+        split(&sentence.joined_lemmas).for_each(|lemma| annotation.lemmas.push(lemma));
         sentence.kept_tags.iter().for_each(|tag| words.kept.push_tag([&tag.upos, &tag.xpos, &tag.feats]));
         sentence.kept_deprels.iter().for_each(|deprel| words.kept.push_arc(0, deprel));
         let index = |id: u32| (1..=count as u32).contains(&id).then(|| first + id - 1);
@@ -141,4 +143,14 @@ impl Decoder {
         });
         Some(())
     }
+}
+
+/// The strings are too short for `str::split`'s search to pay.
+fn split(joined: &str) -> impl Iterator<Item = &str> {
+    let mut rest = joined;
+    std::iter::from_fn(move || {
+        let (string, after) = rest.split_at(rest.bytes().position(|byte| byte == b'\t').unwrap_or(rest.len()));
+        rest = after.get(1..).unwrap_or_default();
+        (!string.is_empty()).then_some(string)
+    })
 }

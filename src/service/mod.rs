@@ -2,6 +2,7 @@
 
 mod call;
 mod client;
+mod codec;
 mod decoder;
 mod limits;
 mod metrics;

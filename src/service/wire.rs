@@ -2,7 +2,8 @@
 
 use super::proto::{self, parsed_document::Status};
 use crate::{
-    Annotations, Chunker, Markup, Model, OffsetUnit, Options, Parsed, Phrase, Problem, Sentence, Tag, model::Labels,
+    Annotations, Chunker, Markup, Model, OffsetUnit, Options, Parsed, Phrase, Problem, Sentence, Tag, Word,
+    model::Labels,
 };
 
 /// A response is closed once it is about this large. A header can add as much again and a sentence
@@ -72,7 +73,7 @@ pub fn describe(model: &Model, tables: bool) -> proto::Model {
 }
 
 /// A batch's results. A last part's status is `Ok` here, since only the call knows the earlier parts.
-pub fn responses(parsed: &Parsed) -> Vec<proto::ParseResponse> {
+pub fn responses(parsed: &Parsed, join_strings: bool) -> Vec<proto::ParseResponse> {
     let (mut responses, mut documents, mut bytes) = (vec![], vec![], 0);
     for part in parsed.parts() {
         let header = part.header();
@@ -89,7 +90,7 @@ pub fn responses(parsed: &Parsed) -> Vec<proto::ParseResponse> {
         };
         bytes += prost::Message::encoded_len(&document);
         for sentence in part.sentences() {
-            let (message, size) = encode_sentence(parsed, sentence);
+            let (message, size) = encode_sentence(parsed, sentence, join_strings);
             if size > 2 * RESPONSE_TARGET_BYTES && prost::Message::encoded_len(&message) > 2 * RESPONSE_TARGET_BYTES {
                 let cause = "the sentence's result is over the limit of 2 MiB".into();
                 document.problems.push(proto::Problem { line: sentence.line(), cause });
@@ -115,7 +116,7 @@ pub fn responses(parsed: &Parsed) -> Vec<proto::ParseResponse> {
 }
 
 /// The message, and a bound on its size.
-fn encode_sentence(parsed: &Parsed, sentence: Sentence) -> (proto::Sentence, usize) {
+fn encode_sentence<'a>(parsed: &Parsed, sentence: Sentence<'a>, join_strings: bool) -> (proto::Sentence, usize) {
     let (annotation, words) = (&parsed.analysis.annotation, || sentence.words());
     let keeps = parsed.options().keep_annotation;
     let numbers = |column: &[u16]| {
@@ -143,10 +144,23 @@ fn encode_sentence(parsed: &Parsed, sentence: Sentence) -> (proto::Sentence, usi
         misc: token.misc.into(),
     };
     let has_misc = words().any(|word| !word.misc().is_empty());
+    let strings = |count: usize, of: fn(Word<'a>) -> &'a str| {
+        if !join_strings {
+            return (words().take(count).map(|word| of(word).into()).collect(), String::new());
+        }
+        let mut joined = String::with_capacity(8 * count);
+        words().take(count).for_each(|word| joined.extend([of(word), "\t"]));
+        joined.pop();
+        (vec![], joined)
+    };
+    let (forms, joined_forms) = strings(words().len(), Word::form);
+    let (lemmas, joined_lemmas) = strings(if sentence.word(1).has_lemma() { words().len() } else { 0 }, Word::lemma);
     let message = proto::Sentence {
-        text: sentence.text(),
-        forms: words().map(|word| word.form().into()).collect(),
-        lemmas: if sentence.word(1).has_lemma() { words().map(|word| word.lemma().into()).collect() } else { vec![] },
+        text: if join_strings { String::new() } else { sentence.text() },
+        forms,
+        lemmas,
+        joined_forms,
+        joined_lemmas,
         tags: numbers(if keeps { &[] } else { &annotation.tags }),
         heads: numbers(&annotation.heads),
         deprels: numbers(if keeps { &[] } else { &annotation.deprels }),
@@ -179,8 +193,8 @@ fn encode_sentence(parsed: &Parsed, sentence: Sentence) -> (proto::Sentence, usi
     let size = match keeps {
         true => prost::Message::encoded_len(&message),
         false => {
-            5 * message.text.len()
-                + 48 * (message.forms.len() + spans)
+            5 * (message.text.len() + message.joined_forms.len())
+                + 48 * (words().len() + spans)
                 + given.map(|text| text.len() + 4).sum::<usize>()
         }
     };

@@ -77,3 +77,12 @@ fn a_conllu_sentence_without_end_is_refused_once() {
         Folder::new().pipe("parse --from conllu", text).fails(&["stdin:3: the sentence is over the limit", "1 error "]);
     assert_eq!(output.sentences(), ["word", "word"]);
 }
+
+#[test]
+fn a_record_too_long_for_memory_is_read_like_any_other() {
+    let text = format!("Start.{}End.", "\\n \u{3000}".repeat(2_000_000));
+    let input = format!("{{\"text\":\"{text}\",\"id\":\"late\"}}\n{{\"text\":\"{text}\n{{\"text\":\"Next\"}}");
+    let documents = Folder::new().pipe("parse --from jsonl --to jsonl", input).fails(&["stdin:2: bad JSON"]).json();
+    assert_eq!((documents.len(), &documents[0]["id"]), (2, &"late".into()));
+    assert_eq!(documents[0]["sentences"][1]["words"][0]["start"], 6_000_006);
+}

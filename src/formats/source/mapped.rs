@@ -19,24 +19,34 @@ pub struct Mapped {
 
 impl Mapped {
     pub fn new(file: &File) -> io::Result<Self> {
-        // SAFETY: we never write to an input, and its bytes are copied out before anything checks
-        // them. Another program that shortens the file ends ours with SIGBUS; `--no-mmap` is for that.
+        // SAFETY: an input's bytes are copied out before anything checks them, and a temporary file
+        // has no name by which to change it. Another program that shortens an input ends ours
+        // with SIGBUS; `--no-mmap` is for that.
         let map = unsafe { Mmap::map(file) }?;
         #[cfg(unix)]
         map.advise(memmap2::Advice::Sequential)?;
         Ok(Mapped { map, read: 0, released: 0 })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
+    /// Takes some pages out of this process's memory. If the system declines, they merely stay.
+    pub fn release(&mut self, bytes: std::ops::Range<usize>) {
+        assert!(bytes.end <= self.map.len());
+        // SAFETY: the map is shared and read-only, so a released page would be read again
+        // unchanged; and `&mut self` shows that no slice of it is borrowed.
+        #[cfg(unix)]
+        let _ =
+            unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, bytes.start, bytes.len()) };
     }
 }
 
 impl BufRead for Mapped {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.read - self.released >= RELEASE_BYTES {
-            // SAFETY: the map is shared and read-only, so a released page would be read again
-            // unchanged; and `&mut self` shows that no slice of it is borrowed.
-            #[cfg(unix)]
-            unsafe {
-                self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, self.released, RELEASE_BYTES)
-            }?;
+            self.release(self.released..self.released + RELEASE_BYTES);
             self.released += RELEASE_BYTES;
         }
         Ok(&self.map[self.read..self.map.len().min(self.read + SLICE_BYTES)])

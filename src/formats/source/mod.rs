@@ -1,6 +1,9 @@
 //! From a file or pipe to UTF-8: mapping, decompressing and decoding.
 
+mod line;
 mod mapped;
+
+pub(super) use line::{Line, OpenLine};
 
 use crate::{Error, Problem};
 use encoding_rs::Encoding;

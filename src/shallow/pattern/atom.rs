@@ -1,6 +1,9 @@
 //! What one word or phrase of a pattern must be like.
 
-use crate::{Annotations, Sentence, Tag, Word, text::straighten};
+use crate::{
+    Annotations, Sentence, Tag, Word,
+    text::{nfc, straighten},
+};
 
 #[derive(Clone, PartialEq)]
 pub enum Field {
@@ -17,10 +20,12 @@ pub enum Field {
 
 #[derive(Clone, PartialEq)]
 pub struct Test {
-    pub field: Field,
+    field: Field,
     /// Sorted. For `Word` and `Lemma`, as [`caseless`] gives them.
-    pub values: Vec<String>,
-    pub negated: bool,
+    values: Vec<String>,
+    /// The [`sketch`] of every value.
+    sketches: u64,
+    negated: bool,
 }
 
 /// With a `phrase` type, the tests and arcs are of that phrase's head.
@@ -32,17 +37,47 @@ pub struct Atom {
     pub arcs: Vec<(String, Atom)>,
 }
 
-pub fn caseless(text: &str) -> impl Iterator<Item = char> {
+fn caseless(text: &str) -> impl Iterator<Item = char> {
     text.chars().map(straighten).flat_map(char::to_lowercase)
 }
 
+/// One bit by length and first letter, which rules out most words without a comparison.
+fn sketch(text: &str) -> u64 {
+    1 << ((usize::from(text.bytes().next().unwrap_or(0).to_ascii_lowercase()) + 27 * text.len()) % 64)
+}
+
 impl Test {
+    pub fn new<'a>(field: Field, values: impl IntoIterator<Item = &'a str>, negated: bool) -> Self {
+        let mut test = Test { field, values: vec![], sketches: 0, negated };
+        values.into_iter().for_each(|value| test.add(value));
+        test
+    }
+
+    /// Makes it pass whatever `other` passes too, if that can be said in one test.
+    pub fn absorb(&mut self, other: &Test) -> bool {
+        let alike = self.field == other.field && !self.negated && !other.negated;
+        other.values.iter().filter(|_| alike).for_each(|value| self.add(value));
+        alike
+    }
+
+    fn add(&mut self, value: &str) {
+        let value = if matches!(self.field, Field::Word | Field::Lemma) {
+            caseless(&nfc(value)).collect()
+        } else {
+            nfc(value).into_owned()
+        };
+        self.sketches |= sketch(&value);
+        self.values.insert(self.values.partition_point(|listed| *listed < value), value);
+    }
+
     fn lists(&self, value: &str) -> bool {
-        self.values.binary_search_by(|listed| listed.as_str().cmp(value)).is_ok()
+        self.sketches & sketch(value) != 0 && self.values.binary_search_by(|listed| listed.as_str().cmp(value)).is_ok()
     }
 
     fn lists_caseless(&self, value: &str) -> bool {
-        if value.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        if self.sketches & sketch(value) == 0 && value.is_ascii() {
+            false
+        } else if value.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
             self.lists(value)
         } else {
             self.lists(&caseless(value).collect::<String>())

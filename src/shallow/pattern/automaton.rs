@@ -133,6 +133,9 @@ impl Matcher<'_> {
     pub fn signature(&mut self, sentence: Sentence, word: Word, kind: Option<u16>) -> Signature {
         let (automaton, wanted) =
             (self.automaton, kind.map_or(self.word_bits, |kind| self.kind_bits[usize::from(kind)]));
+        if wanted == 0 {
+            return 0;
+        }
         let by_tag = || [Some(true), None].map(|result| automaton.bits(|atom| atom.on_tag(word.tag()) == result));
         let [sure, open] = *self.by_tag[word.tag_number().map_or(0, |tag| tag + 1)].get_or_insert_with(by_tag);
         let (mut signature, mut open) = (sure & wanted, open & wanted);

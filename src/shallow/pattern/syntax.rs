@@ -1,10 +1,9 @@
 //! Reads the pattern language, which docs/shallow-parsing.md describes.
 
-use super::atom::{Atom, Field, Test, caseless};
+use super::atom::{Atom, Field, Test};
 use crate::{
     Error, Model,
     model::{UNIVERSAL_FEATURES, UPOS},
-    text::nfc,
 };
 use std::path::Path;
 
@@ -218,19 +217,19 @@ impl<'a> Cursor<'a> {
         }
         let mut atom = Atom::default();
         if rest.starts_with('"') {
-            atom.tests.push(test(Field::Form, vec![self.value()?], false));
+            atom.tests.push(Test::new(Field::Form, [&*self.value()?], false));
         } else if self.eat("~") {
-            atom.tests.push(test(Field::Lemma, vec![self.value()?], false));
+            atom.tests.push(Test::new(Field::Lemma, [&*self.value()?], false));
         } else if !rest.starts_with('[') {
             match self.name() {
                 "" => return self.expected("a word, tag or phrase"),
                 "_" => {}
                 name if self.kinds.iter().any(|kind| kind == name) => atom.phrase = Some(name.into()),
-                name if UPOS.contains(&name) => atom.tests.push(test(Field::Upos, vec![name.into()], false)),
+                name if UPOS.contains(&name) => atom.tests.push(Test::new(Field::Upos, [name], false)),
                 name if self.is_word(name) => {
-                    atom.tests.push(test(Field::Word, vec![name.into()], false));
+                    atom.tests.push(Test::new(Field::Word, [name], false));
                 }
-                name if self.knows_xpos(name) => atom.tests.push(test(Field::Xpos, vec![name.into()], false)),
+                name if self.knows_xpos(name) => atom.tests.push(Test::new(Field::Xpos, [name], false)),
                 name => {
                     return self.mistake(
                         start,
@@ -286,7 +285,7 @@ impl<'a> Cursor<'a> {
             };
             return self.mistake(start, format!("expected {expected}"));
         }
-        Ok(test(field, values, negated))
+        Ok(Test::new(field, values.iter().map(String::as_str), negated))
     }
 
     /// A name, or any text in quotes, where a backslash keeps the next character.
@@ -313,30 +312,12 @@ fn is_name(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '\'' | '’') || unicode_normalization::char::is_combining_mark(c)
 }
 
-fn test(field: Field, values: Vec<String>, negated: bool) -> Test {
-    let normal = |value: String| {
-        if matches!(field, Field::Word | Field::Lemma) {
-            caseless(&nfc(&value)).collect()
-        } else {
-            nfc(&value).into_owned()
-        }
-    };
-    let mut values: Vec<String> = values.into_iter().map(normal).collect();
-    values.sort();
-    Test { field, values, negated }
-}
-
 /// Adds `other` to `atom`, if both are one test of the same field.
 fn merge(atom: &mut Expression, other: &Expression) -> bool {
     let (Expression::Atom(atom), Expression::Atom(other)) = (atom, other) else { return false };
     let plain = atom.phrase == other.phrase && atom.arcs.is_empty() && other.arcs.is_empty();
     match (&mut atom.tests[..], &other.tests[..]) {
-        ([test], [other]) if plain && test.field == other.field && !test.negated && !other.negated => {
-            other.values.iter().for_each(|value| {
-                test.values.insert(test.values.partition_point(|listed| listed < value), value.clone())
-            });
-            true
-        }
+        ([test], [other]) if plain => test.absorb(other),
         _ => false,
     }
 }

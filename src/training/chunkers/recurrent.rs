@@ -32,7 +32,9 @@ const AFFIX_BUCKETS: NonZeroU32 = NonZeroU32::new(1 << 14).unwrap();
 /// Sentences in a step, and in each of its shards.
 const BATCH: usize = 96;
 const SHARD: usize = 16;
-const RATE: f32 = 0.001;
+/// From scratch. What is known already must be changed more gently.
+const RATE: f32 = 0.005;
+const TUNING_RATE: f32 = 0.001;
 const DROPOUT: f32 = 0.25;
 const WORD_DROPOUT: f32 = 0.1;
 
@@ -89,7 +91,8 @@ pub fn train(
                 Gradient { losses: Default::default(), layers, features, inputs }
             };
             let shards: Vec<_> = shards.into_par_iter().map(gradient).collect();
-            optimizer.step(&shards, RATE * (20.0 * done + 0.05).min(1.0 - done), 0.02);
+            let rate = if settings.init.is_some() { TUNING_RATE } else { RATE };
+            optimizer.step(&shards, rate * (20.0 * done + 0.05).min(1.0 - done), 0.02);
         }
         after_epoch(epoch, &|| rounded(&optimizer.weights))?;
     }
