@@ -7,6 +7,7 @@ import argparse
 import itertools
 import json
 import string
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +19,13 @@ FORMATS = ["conllu", "jsonl", "parquet"]
 
 def records(texts: Iterator[str]) -> bytes:
     return "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
+
+
+def wide_records(texts: list[str]) -> bytes:
+    """In one zstd frame with a 2 GiB window."""
+    fields = ({f"f{k}": k * n if k % 2 else f"value {n % 97}" for k in range(70)} for n in itertools.count())
+    lines = "".join(json.dumps({**more, "text": text}) + "\n" for text, more in zip(texts, fields, strict=False))
+    return subprocess.run(["zstd", "-1", "--long=31"], input=lines.encode(), capture_output=True, check=True).stdout
 
 
 def made_up_words(count: int) -> bytes:
@@ -53,7 +61,9 @@ def odd_inputs(prose: str, sentences: list[str]) -> dict[str, Callable[[int], by
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpus", type=Path, help="JSONL in zstd, of about two million words")
-    flags.add_argument("--only", default="", help="run the odd inputs whose name holds this, and nothing else")
+    flags.add_argument(
+        "--only", default="", help="run only the odd inputs whose name holds this, or with `sizes` the rest"
+    )
     arguments = flags.parse_args()
     corpus: Path = arguments.corpus
     build()
@@ -69,10 +79,17 @@ def main() -> None:
             (path := Path(folder, name)).write_bytes(content)
             return path
 
-        if not arguments.only:
+        if arguments.only in ("", "sizes"):
             short, long = (parse([stored("in.jsonl.zst", corpus.read_bytes() * copies)]) for copies in (10, 100))
             tiny = parse([stored("in.jsonl", records(itertools.islice(itertools.cycle(sentences), 1_000_000)))])
-            for name, run in [("10 copies", short), ("100 copies", long), ("a million one-sentence documents", tiny)]:
+            wide = parse([stored("in.jsonl.zst", wide_records(sentences * 3)), "--keep-fields", "f1,f2"])
+            rows = {
+                "10 copies": short,
+                "100 copies": long,
+                "a million one-sentence documents": tiny,
+                "records with 70 fields": wide,
+            }
+            for name, run in rows.items():
                 print(f"{name:36}{run.speed:12,.0f} words/s ({run.speed / short.speed:4.0%}) {run.megabytes:5.0f} MB")
 
         print(f"{'seconds, against half size, and MB':36}" + "".join(f"{name:>22}" for name in FORMATS))

@@ -16,7 +16,7 @@ use std::{
     ops::Range,
 };
 
-/// Level 1 is twice as fast as the default here, and within a tenth of its size.
+/// One thread compresses for all the others, so it takes the fastest usual level.
 const ZSTD_LEVEL: i32 = 1;
 
 /// A batch whose sentences are encoded.

@@ -142,8 +142,9 @@ fn count_lines(bytes: &[u8]) -> u64 {
 
 /// The length without a last character that is not whole yet.
 fn whole_characters(bytes: &[u8]) -> usize {
-    let unfinished = (1..=bytes.len().min(3)).find(|&back| bytes[bytes.len() - back].leading_ones() as usize > back);
-    bytes.len() - unfinished.unwrap_or(0)
+    let needed = |back: usize| bytes[bytes.len() - back].leading_ones() as usize;
+    let last_start = (1..=bytes.len().min(3)).find(|&back| needed(back) != 1);
+    bytes.len() - last_start.filter(|&back| needed(back) > back).unwrap_or(0)
 }
 
 /// How many bytes at the start show nothing.

@@ -255,3 +255,12 @@ fn the_output_is_the_same_for_any_threads_kernel_transport_and_neighbours() {
     };
     assert!(words(&text.lines().rev().collect::<Vec<_>>().join("\n")).into_iter().rev().eq(words(&text)));
 }
+
+#[test]
+fn a_bad_byte_before_a_wide_character_is_one_problem_wherever_buffers_end() {
+    let mut parser = Parser::new(Model::open(Model::DEFAULT).unwrap());
+    for buffer in 1..8 {
+        let (text, problems, _) = read(&mut parser, b"ab\xFF\xC3\xA9 c\n\nFine", InputFormat::Text, buffer);
+        assert_eq!((valid_sentences(&text), problems.len()), (vec!["Fine".into()], 1));
+    }
+}

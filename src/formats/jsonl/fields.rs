@@ -116,10 +116,11 @@ impl Fields {
 
     /// Appends the object at `path` without the `taken` values, if any of its fields is kept.
     fn write_metadata(&self, object: &Object, path: &str, keep_all: bool, taken: &[Option<&str>], out: &mut String) {
+        let wanted: Vec<&str> = self.keep.iter().flatten().filter_map(|kept| kept.strip_prefix(path)).collect();
         let start = out.len();
         for &(key, value) in &object.0 {
             let (name, span) = (string(key), value.as_bytes().as_ptr_range());
-            let below = || self.keep.iter().flatten().filter_map(|kept| kept.strip_prefix(path)?.strip_prefix(&*name));
+            let below = || wanted.iter().filter_map(|kept| kept.strip_prefix(&*name));
             let kept = keep_all || below().any(str::is_empty);
             if !kept && !below().any(|rest| rest.starts_with('.'))
                 || taken.iter().flatten().any(|taken| taken.as_ptr() == span.start)
