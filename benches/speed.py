@@ -53,8 +53,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, server(2) as address:
 
         def row(name: str, cores: int, *more: str, to: str = "conllu", base: Run = peer, of: str = "spaCy") -> Run:
-            job = [arguments.corpus, "--force", "-o", f"{folder}/out.{to}", *more]
-            run = median(parse(job, cores) for _ in range(REPEATS))
+            def once() -> Run:
+                (path := Path(folder, f"out.{to}")).unlink(missing_ok=True)
+                return parse([arguments.corpus, "-o", path, *more], cores)
+
+            run = median(once() for _ in range(REPEATS))
             print(f"{name:36}{run.speed:12,.0f} words/s {run.speed / base.speed:7.2f} x {of:10}{run.megabytes:5.0f} MB")
             return run
 

@@ -16,9 +16,10 @@ use std::{
     path::Path,
 };
 
-/// Output between checkpoints, before compression: about half a second's work for one core, and a
-/// good size for a Parquet row group.
-const CHECKPOINT_BYTES: u64 = 32 << 20;
+/// Output between checkpoints, before compression. A run ends by waiting for the disk to take the
+/// last stretch, so it is short; but a Parquet row group should be larger.
+const CHECKPOINT_BYTES: u64 = 8 << 20;
+const PARQUET_CHECKPOINT_BYTES: u64 = 32 << 20;
 
 enum Sink {
     /// A file in the workspace. Each Parquet segment in it follows its length.
@@ -185,9 +186,10 @@ impl<'a> Writer<'a> {
         self.progress.position = Some(part.position());
         self.progress.plain_bytes += bytes;
         self.since_checkpoint += bytes;
+        let due = if self.plan.format == OutputFormat::Parquet { PARQUET_CHECKPOINT_BYTES } else { CHECKPOINT_BYTES };
         Ok(match self.plan.split_bytes {
             Some(limit) if part.is_last() && bytes > 0 && self.progress.plain_bytes >= limit => Some(Pause::Split),
-            _ => (part.ends_section() && self.since_checkpoint >= CHECKPOINT_BYTES).then_some(Pause::Checkpoint),
+            _ => (part.ends_section() && self.since_checkpoint >= due).then_some(Pause::Checkpoint),
         })
     }
 
