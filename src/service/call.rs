@@ -17,7 +17,7 @@ use std::{
     panic::AssertUnwindSafe,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, Ordering::SeqCst},
     },
 };
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
@@ -72,7 +72,7 @@ impl Shared {
 
     /// Starts reading `requests`. Dropping the responses stops all of the call's work.
     pub fn call(self: &Arc<Self>, requests: Requests) -> Result<Responses, Status> {
-        if self.closing.load(Relaxed) {
+        if self.closing.load(SeqCst) {
             return Err(Status::unavailable("the server is shutting down"));
         }
         let refusal = || self.refuse(format!("the server is at its limit of {} calls at once", self.limits.calls));
@@ -95,9 +95,13 @@ impl Shared {
         Ok(stream::unfold(outbox, |mut outbox| async { Some((outbox.next().await?, outbox)) }).boxed())
     }
 
-    /// Refuses new calls, and waits for the open ones to end.
-    pub async fn close(&self) {
-        self.closing.store(true, Relaxed);
+    /// Refuses new calls from now on.
+    pub fn close(&self) {
+        self.closing.store(true, SeqCst);
+    }
+
+    /// Waits for the open calls to end.
+    pub async fn drained(&self) {
         let _ = self.calls.acquire_many(self.limits.calls).await;
     }
 

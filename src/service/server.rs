@@ -114,10 +114,11 @@ impl Server {
         let serving = router.serve_with_incoming_shutdown(incoming, drained.cancelled());
         let stopping = async {
             stop.await;
+            self.shared.close();
             reporter.set_not_serving::<ParserServer<Server>>().await;
             reporter.set_service_status("", ServingStatus::NotServing).await;
             let deadline = tokio::time::Instant::now() + drain;
-            let done = tokio::time::timeout_at(deadline, self.shared.close()).await.is_ok();
+            let done = tokio::time::timeout_at(deadline, self.shared.drained()).await.is_ok();
             // The last responses may still be on their way. A health watch never ends, so it is not waited for long.
             drained.cancel();
             tokio::time::sleep_until(deadline.min(tokio::time::Instant::now() + LAST_RESPONSES)).await;
