@@ -1,9 +1,10 @@
 //! `chunkpass eval`
 
-use anyhow::{Result, ensure};
+use crate::files::{check_output, check_replaceable};
+use anyhow::{Context, Result, ensure};
 use chunkpass::{
     Chunker, Model,
-    eval::{Gold, System},
+    eval::{Comparison, Gold, System, Treebank},
 };
 use std::{io::Write, num::NonZeroUsize, path::PathBuf};
 
@@ -20,6 +21,21 @@ pub struct Eval {
     /// Parse GOLD's words and sentences, not its running text
     #[arg(long, conflicts_with = "system")]
     gold_words: bool,
+    /// Also list errors by gold tag and by arc length
+    #[arg(long, help_heading = "Trees")]
+    errors: bool,
+    /// Compare with a second system's file, by a paired bootstrap test
+    #[arg(long, value_name = "FILE", help_heading = "Trees")]
+    against: Option<PathBuf>,
+    /// Compare with a second model
+    #[arg(long, value_name = "NAME|PATH", conflicts_with = "against", help_heading = "Trees")]
+    against_model: Option<PathBuf>,
+    /// Write an SVG plot of each system's errors by gold tag
+    #[arg(long, value_name = "FILE", help_heading = "Trees")]
+    plot: Option<PathBuf>,
+    /// Replace the plot if it exists
+    #[arg(long, requires = "plot", help_heading = "Trees")]
+    force: bool,
     /// Score this chunker's phrases
     #[arg(long, value_name = "NAME|PATH", conflicts_with_all = ["system", "entities"], help_heading = "IOB")]
     chunker: Option<PathBuf>,
@@ -33,22 +49,21 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let model = || Model::open(&self.model);
         let table = match Gold::open(&self.gold)? {
             Gold::Trees(gold) => {
                 ensure!(
                     self.chunker.is_none() && !self.entities && self.column.is_none(),
                     "--chunker, --entities and --column are for IOB files, and this is CoNLL-U"
                 );
-                let system = match &self.system {
-                    Some(path) => chunkpass::eval::Treebank::open(path)?,
-                    None if self.gold_words => gold.parse_words(model()?),
-                    None => gold.parse_text(model()?),
-                };
-                gold.score(&system)?.to_string()
+                self.trees(&gold)?
             }
             Gold::Labels(gold) => {
-                let model = model()?;
+                let compares = self.against.is_some() || self.against_model.is_some();
+                ensure!(
+                    !(self.errors || compares || self.plot.is_some()),
+                    "--errors, --against and --plot are for CoNLL-U files, and this is IOB"
+                );
+                let model = Model::open(&self.model)?;
                 let system = match (&self.system, &self.chunker) {
                     (Some(path), _) => System::File(path),
                     (_, Some(chunker)) => {
@@ -62,5 +77,39 @@ impl Eval {
             }
         };
         Ok(std::io::stdout().write_all(table.as_bytes())?)
+    }
+
+    fn trees(&self, gold: &Treebank) -> Result<String> {
+        if let Some(plot) = &self.plot {
+            check_output(
+                plot,
+                [&self.gold, &self.model]
+                    .into_iter()
+                    .chain(&self.system)
+                    .chain(&self.against)
+                    .chain(&self.against_model),
+            )?;
+            check_replaceable(plot, self.force)?;
+        }
+        let read = |path: &PathBuf| anyhow::Ok((path.display().to_string(), Treebank::open(path)?));
+        let parse = |name: &PathBuf| {
+            let model = Model::open(name)?;
+            let system =
+                if self.gold_words || model.reads_tags() { gold.parse_words(model) } else { gold.parse_text(model) };
+            anyhow::Ok((name.display().to_string(), system?))
+        };
+        let first = self.system.as_ref().map_or_else(|| parse(&self.model), read);
+        let systems =
+            [first].into_iter().chain(self.against.iter().map(read)).chain(self.against_model.iter().map(parse));
+        let systems = systems.collect::<Result<Vec<_>>>()?;
+        let mut text = gold.score(&systems[0].1)?.to_string();
+        if self.errors || self.plot.is_some() || systems.len() > 1 {
+            let comparison = Comparison::new(gold, &systems)?;
+            text.extend(self.errors.then(|| comparison.error_tables()).into_iter().chain(comparison.bootstrap()));
+            if let Some(path) = &self.plot {
+                std::fs::write(path, comparison.plot()).with_context(|| path.display().to_string())?;
+            }
+        }
+        Ok(text)
     }
 }

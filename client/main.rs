@@ -1,9 +1,13 @@
 //! `chunkpass`: the command line. Each command has a file or folder of its own.
 
+mod count;
 mod eval;
 mod files;
 mod grep;
+mod info;
+mod inputs;
 mod parse;
+mod sweep;
 mod train;
 mod train_chunker;
 
@@ -25,12 +29,18 @@ enum Command {
     Train(train::Train),
     TrainChunker(train_chunker::TrainChunker),
     Eval(eval::Eval),
+    Info(info::Info),
+    Count(count::Count),
+    Sweep(sweep::Sweep),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Parse(command) => command.run(),
         Command::Grep(command) => command.run(),
+        Command::Count(command) => command.run(),
+        Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Sweep(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::TrainChunker(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Train(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Eval(command) => command.run().map(|()| ExitCode::SUCCESS),

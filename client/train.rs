@@ -6,24 +6,17 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use chunkpass::training::{self, LOSS_NAMES, Progress, Recipe, Run};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::{num::NonZeroUsize, path::PathBuf, time::Instant};
 
 /// Train a model from CoNLL-U files, plain or compressed
 #[derive(clap::Args)]
 pub struct Train {
-    /// A built-in recipe's name, or a TOML file
-    #[arg(long, value_name = "NAME|PATH", default_value = "en-fast")]
-    recipe: PathBuf,
-    /// The treebank to learn from
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
-    train: Vec<PathBuf>,
-    /// Model-labelled text to learn from as well
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    silver: Vec<PathBuf>,
-    /// The treebank to report scores on
-    #[arg(long, value_name = "FILE")]
-    dev: PathBuf,
+    #[command(flatten)]
+    training: Training,
+    /// A model to adapt to the treebank: a built-in one's name, or a file
+    #[arg(long, value_name = "NAME|PATH")]
+    init: Option<PathBuf>,
     /// The model file to write. MODEL.checkpoint is kept beside it until the run ends
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -33,31 +26,71 @@ pub struct Train {
     /// Replace MODEL if it exists
     #[arg(long)]
     force: bool,
+}
+
+/// The flags that `train` and `sweep` share.
+#[derive(clap::Args)]
+pub struct Training {
+    /// The treebank to learn from
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    train: Vec<PathBuf>,
+    /// Model-labelled text to learn from as well
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    silver: Vec<PathBuf>,
+    /// The treebank whose score tells when to stop [default: up to a tenth of --train is held out]
+    #[arg(long, value_name = "FILE")]
+    dev: Option<PathBuf>,
+    /// A TOML file, or default, en-fast, en-accurate or chunk-and-pass
+    #[arg(long, value_name = "NAME|PATH", default_value = "default")]
+    recipe: PathBuf,
+    /// Replace one of the recipe's settings, as in language=pt or stages.outside=sibling; repeat it for more
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
     /// Replace the recipe's seed
     #[arg(long)]
     seed: Option<u32>,
+    /// The table for a recipe with count features
+    #[arg(long, value_name = "TABLE")]
+    counts: Option<PathBuf>,
     /// Cores to use; the model does not depend on it [default: all]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl Training {
+    pub fn prepare(&self) -> Result<(Recipe, Run)> {
+        let mut recipe = Recipe::open(&self.recipe)?;
+        for setting in self.set.iter().cloned().chain(self.seed.map(|seed| format!("seed={seed}"))) {
+            let (key, value) =
+                setting.split_once('=').with_context(|| format!("--set {setting}: expected KEY=VALUE"))?;
+            recipe.set(key.trim(), value.trim())?;
+        }
+        // Universal Dependencies names its files so: pt_bosque-ud-train.conllu.
+        let name = self.train[0].file_name().unwrap_or_default().to_string_lossy();
+        if let Some((language, _)) =
+            name.split_once('_').filter(|(_, rest)| rest.contains("-ud-") && !recipe.has("language"))
+        {
+            recipe.set("language", &format!("{language:?}"))?;
+        }
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()?;
+        let (train, silver, dev, counts) =
+            (self.train.clone(), self.silver.clone(), self.dev.clone(), self.counts.clone());
+        Ok((recipe, Run { train, silver, dev, counts, ..Run::default() }))
+    }
 }
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        let mut recipe = Recipe::open(&self.recipe)?;
-        recipe.seed = self.seed.unwrap_or(recipe.seed);
-        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()?;
-
+        let (mut recipe, run) = self.training.prepare()?;
+        if !recipe.has("name") {
+            recipe
+                .set("name", &serde_json::to_string(&self.output.file_stem().unwrap_or_default().to_string_lossy())?)?;
+        }
         let mut checkpoint = self.output.clone().into_os_string();
         checkpoint.push(".checkpoint");
-        let run = Run {
-            train: self.train,
-            silver: self.silver,
-            dev: self.dev,
-            checkpoint: checkpoint.into(),
-            resume: self.resume,
-        };
-        let inputs = run.train.iter().chain(&run.silver).chain([&run.dev, &self.recipe]);
-        check_output(&self.output, inputs)?;
+        let run = Run { init: self.init, checkpoint: checkpoint.into(), resume: self.resume, ..run };
+        let others = run.dev.iter().chain(&run.init).chain(&run.counts).chain([&self.training.recipe]);
+        check_output(&self.output, run.train.iter().chain(&run.silver).chain(others))?;
         check_replaceable(&self.output, self.force || self.resume)?;
         ensure!(
             run.resume || !run.checkpoint.exists(),
@@ -65,43 +98,38 @@ impl Train {
             run.checkpoint.display()
         );
 
-        let mut report = Report::new();
-        training::train(&recipe, &run, |progress| report.show(progress))?.save(&self.output)?;
+        let (started, mut report) = (Instant::now(), Report::new());
+        let model = training::train(&recipe, &run, |progress| report.show(progress))?;
+        model.save(&self.output)?;
         std::fs::remove_file(&run.checkpoint).with_context(|| run.checkpoint.display().to_string())?;
-        report.bar.finish_and_clear();
-        say(format_args!(
-            "wrote {} after {:.1} minutes",
-            self.output.display(),
-            report.started.elapsed().as_secs_f64() / 60.0
-        ));
+        drop(report);
+        let (scores, minutes) = (model.about().score_table(), started.elapsed().as_secs_f64() / 60.0);
+        say(format_args!("\n{scores}\nwrote {} after {minutes:.1} minutes", self.output.display()));
         Ok(())
     }
 }
 
 /// Sums up the steps since the last dev scores.
-struct Report {
+pub struct Report {
     bar: ProgressBar,
-    started: Instant,
     since: Instant,
     words: usize,
     losses: [f64; LOSS_NAMES.len()],
 }
 
 impl Report {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let style =
             ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left").expect("the template is valid");
-        let (bar, now) = (ProgressBar::new(0).with_style(style), Instant::now());
-        Report { bar, started: now, since: now, words: 0, losses: Default::default() }
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        Report { bar, since: Instant::now(), words: 0, losses: Default::default() }
     }
 
-    fn show(&mut self, progress: Progress) {
+    pub fn show(&mut self, progress: Progress) {
         match progress {
-            Progress::Started { words, tags, deprels, steps_done, steps } => {
-                say(format_args!(
-                    "read {words} words with {tags} tags and {deprels} relations; {} steps to take",
-                    steps - steps_done
-                ));
+            Progress::Started { about, tags, deprels, steps_done, steps } => {
+                about.data.iter().for_each(say);
+                say(format_args!("{tags} tags and {deprels} relations; up to {} steps to take", steps - steps_done));
                 self.bar.set_length(steps);
                 self.bar.set_position(steps_done);
                 self.bar.reset_eta();
@@ -112,11 +140,16 @@ impl Report {
                 self.losses.iter_mut().zip(losses).for_each(|(sum, loss)| *sum += loss);
                 self.bar.inc(1);
             }
-            Progress::Scored { steps_done, scores, words_per_chunk } => {
+            Progress::Scored { steps_done, steps, scores, words_per_chunk } => {
+                self.bar.set_length(steps);
                 let (words, losses) = (std::mem::take(&mut self.words) as f64, std::mem::take(&mut self.losses));
                 let speed = words / std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
-                let losses: Vec<_> =
-                    LOSS_NAMES.iter().zip(losses).map(|(name, loss)| format!("{name} {:.4}", loss / words)).collect();
+                let losses: Vec<_> = LOSS_NAMES
+                    .iter()
+                    .zip(losses)
+                    .filter(|(_, loss)| *loss > 0.0)
+                    .map(|(name, loss)| format!("{name} {:.4}", loss / words))
+                    .collect();
                 let shown = ["Words", "Sentences", "UPOS", "Lemmas", "UAS", "LAS"]
                     .into_iter()
                     .filter_map(|name| scores.get(name));

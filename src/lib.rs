@@ -43,13 +43,17 @@ mod memo;
 mod model;
 mod store;
 mod text;
+mod transitions;
 
 // What drives them.
+pub mod counts;
 pub mod eval;
 pub mod formats;
 mod parser;
 mod pipeline;
+mod plot;
 pub mod service;
+pub mod sweep;
 pub mod training;
 
 pub use document::{
@@ -58,7 +62,7 @@ pub use document::{
 };
 pub use error::Error;
 pub use kernels::Kernel;
-pub use model::{About, Model, Tag};
+pub use model::{About, DataFile, Model, Tag};
 pub use parser::Parser;
 pub use pipeline::{Activity, Cores, Pipeline, Stage, Ticket};
 pub use shallow::{Chunker, Pattern, TagSet};

@@ -77,7 +77,7 @@ impl Parser {
             }
             let tagged = options.runs_tagger().then(|| self.tagger.tag(model, kernel, &words, options));
             let parse = tagged.as_ref().filter(|_| options.predicts(Annotations::TREES)).map(|tagged| {
-                let chunks = chunker::chunk(tagged, model.chunk_confidence);
+                let chunks = chunker::chunk(model, kernel, tagged, options);
                 let arcs = [inside::parse, outside::parse].map(|parse| parse(model, kernel, tagged, &chunks, options));
                 (chunks, arcs)
             });

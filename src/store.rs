@@ -55,10 +55,13 @@ impl FileKind {
     }
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// A new file beside `path`, to be given that name once it is whole.
 pub fn draft_of(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    tempfile::Builder::new().prefix(".chunkpass-").make_in(folder, |path| std::fs::File::create_new(path))
+    tempfile::Builder::new().prefix(".chunkpass-").make_in(folder_of(path), |path| std::fs::File::create_new(path))
 }
 
 /// Writes a file so that a crash leaves either the old one or the new one.

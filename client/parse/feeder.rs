@@ -3,18 +3,18 @@
 use super::{
     encode::{Encoded, encode},
     flags::{Compression, Parse},
-    plan::{Input, Plan},
+    plan::Plan,
     workspace::Progress,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use chunkpass::{
     Activity, Batch, Batcher, Chunker, Cores, Model, Options, Parsed, Pattern, Pipeline, Stage, Ticket,
-    formats::{InputFormat, Reader, parquet, source},
+    formats::Reader,
     service::{self, Client, Connection},
 };
 use crossbeam_channel::Sender;
 use indicatif::ProgressBar;
-use std::{io, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 use tonic::codec::CompressionEncoding;
 
 /// Batches in flight to a server: enough for one with a dozen cores, or some way off.
@@ -32,6 +32,9 @@ impl Engine {
         options.keep_annotation = flags.keeps_annotation(plan.inputs[0].format);
         let Some(address) = flags.server.clone() else {
             let model = Model::open(flags.model.clone().unwrap_or(Model::DEFAULT.into()))?;
+            if let Some(input) = plan.inputs.iter().find(|input| model.reads_tags() && !input.format.has_annotation()) {
+                bail!("this model reads tagged words, and {} is not read as CoNLL-U or IOB", input.place());
+            }
             options.chunker =
                 flags.chunker.as_ref().map(|name| Chunker::open(name, &model)).transpose()?.unwrap_or_default().into();
             options.pattern =
@@ -116,7 +119,7 @@ pub fn feed(
         if index < progress.input {
             continue;
         }
-        let mut reader = Reader::new(open(input, flags, bar), &input.name, input.format, flags.fields());
+        let mut reader = Reader::new(flags.input.open(input, bar), &input.name, input.format, flags.input.fields());
         position.take().into_iter().for_each(|position| reader.resume(position));
         let (is_pipe, mut more) = (input.metadata.is_none(), true);
         while more {
@@ -142,16 +145,4 @@ pub fn feed(
         tickets.send(None).ok()?;
     }
     Some(())
-}
-
-fn open(input: &Input, flags: &Parse, bar: &ProgressBar) -> io::Result<source::Bytes> {
-    let stored = match &input.path {
-        Some(path) if input.format == InputFormat::Parquet => {
-            let bar = bar.clone();
-            return parquet::rows(path, &flags.fields(), move |bytes| bar.inc(bytes));
-        }
-        Some(path) => source::open(path, !flags.no_mmap)?,
-        None => source::buffered(io::stdin()),
-    };
-    source::decode(Box::new(bar.wrap_read(stored)), flags.encoding)
 }

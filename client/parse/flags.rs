@@ -1,13 +1,8 @@
 //! The flags of `chunkpass parse`.
 
+use crate::inputs::InputFlags;
 use bytesize::ByteSize;
-use chunkpass::{
-    Annotations, Kernel, OffsetUnit, Options,
-    formats::{
-        InputFormat,
-        jsonl::{Condition, Fields},
-    },
-};
+use chunkpass::{Annotations, Kernel, OffsetUnit, Options, formats::InputFormat};
 use clap::ValueEnum;
 use encoding_rs::Encoding;
 use std::{num::NonZeroUsize, path::PathBuf};
@@ -15,9 +10,6 @@ use std::{num::NonZeroUsize, path::PathBuf};
 /// Parse text into trees
 #[derive(clap::Args)]
 pub struct Parse {
-    /// Files or directories, plain, zstd or gzip; `-` is standard input [default: -]
-    #[arg(value_name = "FILE")]
-    pub files: Vec<PathBuf>,
     /// A file, or a directory for one output for each input [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
@@ -46,27 +38,8 @@ pub struct Parse {
     #[arg(short, long)]
     pub quiet: bool,
 
-    /// [default: by the file's extension, or else text]
-    #[arg(long, value_name = "FORMAT", help_heading = "Input")]
-    pub from: Option<InputFormat>,
-    /// The encoding of input that has no byte order mark, such as windows-1252 [default: utf-8]
-    #[arg(long, value_name = "LABEL", value_parser = encoding, help_heading = "Input")]
-    pub encoding: Option<&'static Encoding>,
-    /// The field that holds a record's text; a dot leads into a nested object
-    #[arg(long, value_name = "FIELD", default_value = "text", help_heading = "Input")]
-    pub text_field: String,
-    /// The field that holds a record's id [default: id, where there is one]
-    #[arg(long, value_name = "FIELD", help_heading = "Input")]
-    pub id_field: Option<String>,
-    /// The fields to carry as metadata, with commas between; "" for none [default: all]
-    #[arg(long, value_name = "FIELDS", value_delimiter = ',', help_heading = "Input")]
-    pub keep_fields: Option<Vec<String>>,
-    /// Parse only records with FIELD=VALUE, or FIELD!=VALUE; repeat it to ask for both
-    #[arg(long = "where", value_name = "CONDITION", help_heading = "Input")]
-    pub conditions: Vec<Condition>,
-    /// Read files without mapping them, for those that may be shortened meanwhile
-    #[arg(long, help_heading = "Input")]
-    pub no_mmap: bool,
+    #[command(flatten)]
+    pub input: InputFlags,
 
     /// [default: by the output's extension, or else conllu]
     #[arg(long, value_name = "FORMAT", help_heading = "Output")]
@@ -181,31 +154,31 @@ pub enum Unit {
     Utf16,
 }
 
+impl Annotation {
+    fn annotations(self) -> Annotations {
+        match self {
+            Annotation::Words => Annotations::NONE,
+            Annotation::Tags => Annotations::TAGS,
+            Annotation::Lemmas => Annotations::LEMMAS,
+            Annotation::Trees => Annotations::TREES,
+            Annotation::Phrases => Annotations::PHRASES,
+            Annotation::Entities => Annotations::ENTITIES,
+            Annotation::Triples => Annotations::TRIPLES,
+            Annotation::Chunks => Annotations::CHUNKS,
+        }
+    }
+}
+
 /// A value as the command line spells it.
 pub fn name_of(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("expected a label such as latin1, windows-1251, shift_jis or utf-16le")
-}
-
 impl Parse {
     /// Without the chunker and the pattern, which need a model.
     pub fn options(&self, format: OutputFormat) -> Options {
-        let each = [
-            Annotations::NONE,
-            Annotations::TAGS,
-            Annotations::LEMMAS,
-            Annotations::TREES,
-            Annotations::PHRASES,
-            Annotations::ENTITIES,
-            Annotations::TRIPLES,
-            Annotations::CHUNKS,
-        ];
         let mut options = Options::default();
-        options.annotations = self.annotate.iter().map(|&asked| each[asked as usize]).collect();
+        options.annotations = self.annotate.iter().map(|asked| asked.annotations()).collect();
         options.annotations.extend(self.chunker.as_ref().map(|_| Annotations::PHRASES));
         options.annotations |= match format {
             OutputFormat::Brackets | OutputFormat::Iob if options.layers().is_empty() => Annotations::PHRASES,
@@ -230,24 +203,15 @@ impl Parse {
             || (format == InputFormat::Conllu && self.search.as_ref().is_some_and(|search| !search.reparse))
     }
 
-    pub fn fields(&self) -> Fields {
-        Fields {
-            text: self.text_field.clone(),
-            id: self.id_field.clone(),
-            keep: self.keep_fields.clone(),
-            conditions: self.conditions.clone(),
-        }
-    }
-
     /// Every flag that bears on the output, so that a resumed run can be held to them.
     pub fn identity(&self) -> serde_json::Value {
         serde_json::json!({
-            "from": self.from.map(name_of),
-            "encoding": self.encoding.map(Encoding::name),
-            "text-field": self.text_field,
-            "id-field": self.id_field,
-            "keep-fields": self.keep_fields,
-            "where": self.conditions.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "from": self.input.from.map(name_of),
+            "encoding": self.input.encoding.map(Encoding::name),
+            "text-field": self.input.text_field,
+            "id-field": self.input.id_field,
+            "keep-fields": self.input.keep_fields,
+            "where": self.input.conditions.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "to": self.to.map(name_of),
             "compress": self.compress.map(name_of),
             "offsets": self.offsets.map(name_of),

@@ -12,7 +12,7 @@ mod tally;
 mod workspace;
 mod writer;
 
-pub use flags::{Parse, Search};
+pub use flags::{Compression, Parse, Search};
 
 use crate::{files::check_replaceable, is_closed_pipe};
 use anyhow::{Result, anyhow};

@@ -1,31 +1,17 @@
-//! Which files are read, and where each one's results go.
+//! Where each input's results go.
 
 use super::flags::{Compression, OutputFormat, Parse, name_of};
-use crate::files::check_output;
-use anyhow::{Context, Result, bail, ensure};
-use chunkpass::{
-    Annotations,
-    formats::{InputFormat, source_name},
+use crate::{
+    files::check_output,
+    inputs::{Input, dissect, input_format},
 };
+use anyhow::{Result, bail, ensure};
+use chunkpass::{Annotations, formats::InputFormat};
 use same_file::Handle;
 use std::{
     collections::{HashMap, HashSet},
-    fs::Metadata,
     path::{Path, PathBuf},
 };
-use walkdir::{DirEntry, WalkDir};
-
-pub struct Input {
-    /// `None` is standard input.
-    pub path: Option<PathBuf>,
-    /// Its path below the directory that was named, without a compression suffix. No two are alike.
-    pub name: String,
-    pub format: InputFormat,
-    /// For a regular file.
-    pub metadata: Option<Metadata>,
-    /// An index into the outputs.
-    pub output: usize,
-}
 
 pub struct Output {
     /// `None` is standard output.
@@ -40,29 +26,6 @@ pub struct Plan {
     pub split_bytes: Option<u64>,
     /// Where unfinished outputs are kept. Standard output, a pipe or a device has no such place.
     pub workspace: Option<PathBuf>,
-}
-
-/// A file name as its stem, its format's extension in lower case, and its compression.
-fn dissect(path: &Path) -> (PathBuf, String, Compression) {
-    let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (plain, compression) = match extension(path).as_str() {
-        "zst" | "zstd" => (path.with_extension(""), Compression::Zstd),
-        "gz" | "gzip" => (path.with_extension(""), Compression::Gzip),
-        _ => (path.to_owned(), Compression::None),
-    };
-    let extension = extension(&plain);
-    (plain, extension, compression)
-}
-
-fn input_format(extension: &str) -> Option<InputFormat> {
-    match extension {
-        "txt" | "text" => Some(InputFormat::Text),
-        "jsonl" | "ndjson" | "json" => Some(InputFormat::Jsonl),
-        "conllu" | "conll" => Some(InputFormat::Conllu),
-        "iob" | "iob2" | "bio" => Some(InputFormat::Iob),
-        "parquet" | "pq" => Some(InputFormat::Parquet),
-        _ => None,
-    }
 }
 
 fn output_format(extension: &str) -> Option<OutputFormat> {
@@ -85,12 +48,6 @@ fn extension_of(format: OutputFormat) -> String {
     }
 }
 
-impl Input {
-    pub fn place(&self) -> String {
-        self.path.as_ref().map_or("stdin".into(), |path| path.display().to_string())
-    }
-}
-
 impl Plan {
     pub fn new(flags: &Parse) -> Result<Self> {
         let out = flags.output.as_deref().filter(|&path| path != Path::new("-"));
@@ -101,7 +58,7 @@ impl Plan {
         );
         let names_file = output_format(&extension).is_some() || compression != Compression::None;
         let directory = out.filter(|out| {
-            let from_directory = flags.files.iter().any(|path| path.is_dir()) && !names_file && !out.exists();
+            let from_directory = flags.input.files.iter().any(|path| path.is_dir()) && !names_file && !out.exists();
             out.is_dir() || from_directory || out.to_string_lossy().ends_with(std::path::is_separator)
         });
         let format = match &flags.search {
@@ -117,7 +74,7 @@ impl Plan {
             flags.search.is_none() || is_table,
             "matches are written as a table, not as .{extension}; name the output .tsv"
         );
-        let inputs = find_inputs(flags, directory)?;
+        let inputs = flags.input.find(directory)?;
         let mut plan = Plan {
             inputs,
             outputs: vec![],
@@ -148,10 +105,15 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The index of the output that an input's results go to.
+    pub fn output_of(&self, input: usize) -> usize {
+        input.min(self.outputs.len() - 1)
+    }
+
     /// Gives each input an output of the same relative path.
     fn mirror_inputs(&mut self, directory: &Path, compress: Option<Compression>) -> Result<()> {
         let mut taken = HashMap::new();
-        for input in &mut self.inputs {
+        for input in &self.inputs {
             let (name, extension, _) = dissect(Path::new(&input.name));
             let mut path = directory
                 .join(if input_format(&extension).is_some() { name.with_extension("") } else { name })
@@ -171,7 +133,6 @@ impl Plan {
                     path.display()
                 );
             }
-            input.output = self.outputs.len();
             self.outputs.push(Output { path: Some(path.into()), compression });
         }
         Ok(())
@@ -189,7 +150,9 @@ impl Plan {
         );
         for input in &self.inputs {
             let records = matches!(input.format, InputFormat::Jsonl | InputFormat::Parquet);
-            let names_fields = flags.text_field != "text" || flags.id_field.is_some() || !flags.conditions.is_empty();
+            let names_fields = flags.input.text_field != "text"
+                || flags.input.id_field.is_some()
+                || !flags.input.conditions.is_empty();
             ensure!(
                 records || !names_fields,
                 "{} is not read as JSONL or Parquet, so it has no fields; name its format with --from",
@@ -302,57 +265,3 @@ impl Plan {
 }
 
 pub type Pieces = HashMap<PathBuf, Vec<PathBuf>>;
-
-/// Every file that is named, and those below each directory that are not hidden, in order of name.
-fn find_inputs(flags: &Parse, output_directory: Option<&Path>) -> Result<Vec<Input>> {
-    let mut found = vec![];
-    for named in &flags.files {
-        if !named.is_dir() {
-            let path = Some(named.clone()).filter(|path| path != Path::new("-"));
-            found.push((path.as_ref().and_then(|path| path.file_name()).map_or("stdin".into(), PathBuf::from), path));
-            continue;
-        }
-        let is_output =
-            |path: &Path| output_directory.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
-        ensure!(!is_output(named), "{} is also an input; choose another output", named.display());
-        let walk = WalkDir::new(named).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-        let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in
-            walk.filter_entry(|entry| !(is_hidden(entry) || (entry.file_type().is_dir() && is_output(entry.path()))))
-        {
-            // What cannot be listed is reported when it fails to open.
-            let path = match &entry {
-                Ok(entry) if !entry.file_type().is_file() => continue,
-                Ok(entry) => entry.path(),
-                Err(error) => error.path().unwrap_or(named),
-            };
-            found.push((path.strip_prefix(named)?.to_owned(), Some(path.to_owned())));
-        }
-    }
-    found.extend(flags.files.is_empty().then(|| ("stdin".into(), None)));
-    let Some((_, first)) = found.first() else { bail!("{} has no files", flags.files[0].display()) };
-    if let Some(first) =
-        first.as_ref().filter(|_| found.iter().all(|(_, path)| path.as_ref().is_some_and(|path| !path.exists())))
-    {
-        first.metadata().with_context(|| first.display().to_string())?;
-    }
-
-    let mut names = HashMap::<String, usize>::new();
-    let input = |(name, path): (PathBuf, Option<PathBuf>)| {
-        let (name, extension, _) = dissect(&name);
-        let mut name = name.to_string_lossy().into_owned();
-        while let repeats @ 2.. = *names.entry(source_name(&name)).and_modify(|count| *count += 1).or_insert(1) {
-            let dot = name.rfind('.').filter(|_| !extension.is_empty()).unwrap_or(name.len());
-            name.insert_str(dot, &format!("~{repeats}"));
-        }
-        let metadata = path.as_ref().and_then(|path| path.metadata().ok()).filter(Metadata::is_file);
-        Input {
-            path,
-            name,
-            format: flags.from.or(input_format(&extension)).unwrap_or(InputFormat::Text),
-            metadata,
-            output: 0,
-        }
-    };
-    Ok(found.into_iter().map(input).collect())
-}

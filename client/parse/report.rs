@@ -1,9 +1,9 @@
 //! What a run tells its user: progress, errors, the closing summary and `--stats`.
 
 use super::{encode::OpenDocument, flags::Parse, plan::Plan};
-use crate::say;
+use crate::{inputs::progress_bar, say};
 use chunkpass::{Activity, Cores, Header, Part, Problem, Stage};
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar};
 use serde::{Deserialize, Serialize};
 use std::{
     io::{self, IsTerminal},
@@ -32,16 +32,10 @@ pub struct Report {
 
 impl Report {
     pub fn new(flags: &Parse, plan: &Plan, started: Instant) -> Self {
-        let bytes: Option<u64> = plan.inputs.iter().map(|input| Some(input.metadata.as_ref()?.len())).sum();
         // A bar would get between the lines of someone who types or reads them.
         let typing = plan.inputs.iter().any(|input| input.path.is_none()) && io::stdin().is_terminal();
         let reading = plan.outputs[0].path.is_none() && io::stdout().is_terminal();
-        let (bar, template) = match bytes {
-            _ if flags.quiet || typing || reading => (ProgressBar::hidden(), ""),
-            Some(bytes) => (ProgressBar::new(bytes), "{wide_bar} {percent:>3}% {msg}, {eta} left"),
-            None => (ProgressBar::no_length(), "{spinner} {bytes} read, {msg}"),
-        };
-        let bar = bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        let bar = progress_bar(&plan.inputs, flags.quiet || typing || reading);
         Report { bar, started, words: 0, chunks: flags.stats.then_some(0) }
     }
 
@@ -67,7 +61,7 @@ impl Report {
 
     pub fn show(&self, counts: &Counts) {
         if !self.bar.is_hidden() {
-            self.bar.set_message(format!("{} words, {} words/s", HumanCount(counts.words), HumanCount(self.speed())));
+            self.bar.set_message(format!("{} words, {} words/s, ", HumanCount(counts.words), HumanCount(self.speed())));
         }
     }
 

@@ -127,8 +127,8 @@ impl Workspace {
             },
         };
         let Progress { input, position, .. } = record.progress;
-        let untouched = plan.inputs.get(input).map_or(plan.outputs.len(), |next| {
-            next.output + usize::from(position.is_some() || record.progress.piece > 0)
+        let untouched = plan.inputs.get(input).map_or(plan.outputs.len(), |_| {
+            plan.output_of(input) + usize::from(position.is_some() || record.progress.piece > 0)
         });
         let mut existing = (untouched..plan.outputs.len()).flat_map(|output| plan.existing(output, &old_pieces));
         if let Some(path) = existing.next().filter(|_| !record.forced && !flags.force) {

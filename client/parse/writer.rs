@@ -110,8 +110,8 @@ impl<'a> Writer<'a> {
 
     /// Ends the current input, and its output unless the next input shares that.
     pub fn end_input(&mut self) -> Result<()> {
-        let (output, next) = (self.output(), self.plan.inputs.get(self.progress.input + 1));
-        let ends_output = next.is_none_or(|next| next.output != output);
+        let (output, next) = (self.output(), self.progress.input + 1);
+        let ends_output = next == self.plan.inputs.len() || self.plan.output_of(next) != output;
         let mut ended = Ended::default();
         if ends_output {
             // A split output needs no empty last piece.
@@ -129,7 +129,7 @@ impl<'a> Writer<'a> {
     }
 
     fn output(&self) -> usize {
-        self.plan.inputs[self.progress.input].output
+        self.plan.output_of(self.progress.input)
     }
 
     fn open(&mut self) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What the inside and outside parsers share: choosing a tree over a group of nodes, and labelling it.
 
+pub mod projective;
 mod spanning_tree;
 
 use crate::{
@@ -10,6 +11,7 @@ use spanning_tree::SpanningTree;
 use std::ops::Range;
 
 /// Arcs between the words of a batch.
+#[derive(Default)]
 pub struct Arcs {
     /// A dependent, then its head.
     pub pairs: Vec<[u32; 2]>,
@@ -32,25 +34,34 @@ impl Decoder {
         Decoder { kernel, vectors, scores: ArcScores::new(attacher.distances.biases()), tree: SpanningTree::default() }
     }
 
-    /// The arcs of the best tree over `group`, as indices within it. Arcs may cross. Without a
-    /// given `root`, the scores choose one.
-    pub fn decode(&mut self, group: Range<u32>, root: Option<usize>) -> impl Iterator<Item = [u32; 2]> {
+    /// Finds the best tree over `group`. Arcs may cross. Without a given `root`, the scores choose one.
+    pub fn decode(&mut self, group: Range<u32>, root: Option<usize>) {
         self.kernel.score_arcs(&self.vectors, group.start as usize..group.end as usize, &mut self.scores);
-        let heads = self.tree.best(&self.scores.best, root, |dependent, head| self.scores.get(dependent, head));
-        (0..)
-            .zip(heads)
-            .map(|(dependent, &head)| [dependent, head.into()])
-            .filter(|[dependent, head]| dependent != head)
+        self.tree.best(&self.scores.best, root, |dependent, head| self.scores.get(dependent, head));
     }
 
-    /// For each node of the group last decoded, the probability of its head.
-    pub fn probabilities(&self) -> impl Iterator<Item = f32> {
-        self.tree
-            .heads()
-            .iter()
-            .enumerate()
-            .map(|(node, &head)| self.scores.probability(self.kernel, node, head.into()))
+    /// The tree last found, as indices within its group. The root is its own head.
+    pub fn heads(&self) -> &[u16] {
+        self.tree.heads()
     }
+
+    #[inline]
+    pub fn score(&self, dependent: usize, head: usize) -> f32 {
+        self.scores.get(dependent, head)
+    }
+
+    /// For each node of that group, the probability of the head that `heads` gives it.
+    pub fn probabilities(&self, heads: &[u16]) -> impl Iterator<Item = f32> {
+        heads.iter().enumerate().map(|(node, &head)| self.scores.probability(self.kernel, node, head.into()))
+    }
+}
+
+/// The arcs of a tree whose nodes are numbered from `first`.
+pub fn pairs_of(heads: &[u16], first: u32) -> impl Iterator<Item = [u32; 2]> {
+    (first..)
+        .zip(heads)
+        .map(move |(dependent, &head)| [dependent, first + u32::from(head)])
+        .filter(|[dependent, head]| dependent != head)
 }
 
 impl Attacher<Linear> {

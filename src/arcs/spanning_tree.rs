@@ -125,8 +125,7 @@ mod tests {
     use super::*;
 
     fn reaches_one_root(heads: &[usize]) -> bool {
-        let top = |node: usize| (0..heads.len()).fold(node, |node, _| heads[node]);
-        heads[top(0)] == top(0) && (0..heads.len()).all(|node| top(node) == top(0))
+        crate::fixtures::is_tree(&heads.iter().map(|&head| head as u16).collect::<Vec<_>>())
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! The chunker: packs words into short phrases, each with a head.
 
-use crate::{kernels::LANES, tagger::Tagged};
+pub mod bio;
+mod roles;
+
+use crate::{Kernel, Model, Options, model::stages::ChunkerKind, shallow::rules::Rule, tagger::Tagged};
 use std::ops::Range;
 
 /// A word's place in its chunk, in the order of the network's outputs.
@@ -22,6 +25,10 @@ impl Chunk {
     fn single(word: u32) -> Self {
         Chunk { words: word..word + 1, head: word }
     }
+
+    pub fn of_rule(start: u32, rule: &Rule) -> Self {
+        Chunk { words: start..start + rule.symbols.len() as u32, head: start + rule.head as u32 }
+    }
 }
 
 /// The chunks of a batch.
@@ -29,6 +36,8 @@ pub struct Chunks {
     pub chunks: Vec<Chunk>,
     /// The chunks of each sentence.
     pub sentences: Vec<Range<u32>>,
+    /// For each word, how sure the chunker was of it. Empty unless probabilities were asked for.
+    pub sureness: Vec<f32>,
 }
 
 impl Chunks {
@@ -40,7 +49,21 @@ impl Chunks {
             form_chunks(words, &role, &mut chunks);
             first..chunks.len() as u32
         });
-        Chunks { sentences: sentences.collect(), chunks }
+        Chunks { sentences: sentences.collect(), chunks, sureness: vec![] }
+    }
+
+    /// The chunks `found`, which are in order, with every other word as a chunk of its own.
+    pub fn around(sentences: impl Iterator<Item = Range<u32>>, found: impl IntoIterator<Item = Chunk>) -> Self {
+        let (mut chunks, mut found) = (Vec::<Chunk>::new(), found.into_iter().peekable());
+        let sentences = sentences.map(|words| {
+            let (first, mut word) = (chunks.len() as u32, words.start);
+            while word < words.end {
+                chunks.push(found.next_if(|chunk| chunk.words.start == word).unwrap_or(Chunk::single(word)));
+                word = chunks[chunks.len() - 1].words.end;
+            }
+            first..chunks.len() as u32
+        });
+        Chunks { sentences: sentences.collect(), chunks, sureness: vec![] }
     }
 
     pub fn heads(&self) -> Vec<u32> {
@@ -48,15 +71,29 @@ impl Chunks {
     }
 }
 
-/// The neural chunker: reads the roles off the tagger's boundary head.
-pub fn chunk(tagged: &Tagged, confidence: f32) -> Chunks {
-    let roles: Vec<_> = tagged
-        .boundaries
-        .iter()
-        .map(likeliest_role)
-        .map(|(role, probability)| (role, probability >= confidence))
-        .collect();
-    Chunks::from_roles(tagged.sentences.iter().map(|sentence| sentence.words.clone()), |word| roles[word as usize])
+pub fn chunk(model: &Model, kernel: Kernel, tagged: &Tagged, options: &Options) -> Chunks {
+    let mut chunks = match (model.stages.chunker, &model.network.bio) {
+        (ChunkerKind::Roles, _) => roles::chunk(tagged, model.chunk_confidence),
+        (_, Some(head)) => bio::chunk(model, head, kernel, tagged),
+        (ChunkerKind::Rules, _) => by_rules(model, tagged),
+        _ => Chunks::around(tagged.sentence_words(), []),
+    };
+    chunks.sureness.resize(if options.probabilities { tagged.tags.len() } else { 0 }, 1.0);
+    chunks
+}
+
+/// The longest sequence of parts of speech that has a rule wins, from left to right.
+fn by_rules(model: &Model, tagged: &Tagged) -> Chunks {
+    let (rules, symbols, mut found) = (&model.chunk_rules, parts_of_speech(model, tagged), vec![]);
+    for words in tagged.sentence_words() {
+        let add = |start, rule: usize| found.push(Chunk::of_rule(words.start + start as u32, &rules.rules[rule]));
+        rules.bracket(&symbols[words.start as usize..words.end as usize], |_, _| true, add);
+    }
+    Chunks::around(tagged.sentence_words(), found)
+}
+
+fn parts_of_speech(model: &Model, tagged: &Tagged) -> Vec<u16> {
+    tagged.tags.iter().map(|&tag| model.derived.parts_of_speech[usize::from(tag)]).collect()
 }
 
 /// A wrong chunk costs arcs that no parser can mend, so one with an unsure word is dissolved into
@@ -82,21 +119,4 @@ fn form_chunks(sentence: Range<u32>, role: impl Fn(u32) -> (Role, bool), chunks:
             chunks.extend((start..word).map(Chunk::single));
         }
     }
-}
-
-/// The likeliest role, from the boundary head's outputs, and its probability.
-#[inline]
-pub fn likeliest_role(logits: &[f32; LANES]) -> (Role, f32) {
-    let [left, head, right, ..] = *logits;
-    // Roles change at almost every word, so a branch here would be guessed wrong.
-    let side = if left >= right { left } else { right };
-    let role = [Role::RightOfHead, Role::LeftOfHead, Role::Head, Role::Head]
-        [usize::from(left >= right) + 2 * usize::from(head >= side)];
-    // `(1 + x/256)²⁵⁶` stands in for `eˣ`, whose bits would depend on the system's library.
-    let best = head.max(side);
-    let mut powers = [left, head, right, best].map(|logit| 1.0 + (logit - best).max(-16.0) / 256.0);
-    for _ in 0..8 {
-        powers = powers.map(|power| power * power);
-    }
-    (role, 1.0 / (powers[0] + powers[1] + powers[2]))
 }

@@ -17,13 +17,16 @@ pub enum Case {
     Title,
 }
 
-/// Changes a form's case, then its end. The default changes nothing.
+/// Changes a form's case, then its start, then its end. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Edit {
     pub case: Case,
     /// In characters.
     pub strip: usize,
     pub append: String,
+    /// What the start loses if it has it, and what it gets in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<(String, String)>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,6 +38,9 @@ pub struct LemmaRules {
     /// Whether lemmas have straight quotes where their forms have curly ones.
     #[serde(default)]
     pub straight_quotes: bool,
+    /// In lower case, longest first. A form that starts with one has endings of its own.
+    #[serde(default)]
+    pub prefixes: Vec<String>,
 }
 
 /// `form` has straight quotes, here and in [`ending_keys`].
@@ -62,7 +68,19 @@ impl LemmaRules {
     }
 
     pub fn by_ending(&self, form: &str, tag: u16) -> u16 {
-        ending_keys(form, tag).rev().find_map(|key| self.table.get(key)).unwrap_or(0)
+        let salts = self.prefix_of(form).map(|prefix| hash(prefix, 0)).into_iter().chain([0]);
+        salts
+            .flat_map(|salt| ending_keys(form, tag).rev().map(move |key| key ^ salt))
+            .find_map(|key| self.table.get(key))
+            .unwrap_or(0)
+    }
+
+    pub fn prefix_of(&self, form: &str) -> Option<&str> {
+        let starts = |prefix: &&String| {
+            form.len() > prefix.len()
+                && form.chars().flat_map(char::to_lowercase).zip(prefix.chars()).all(|(a, b)| a == b)
+        };
+        self.prefixes.iter().find(starts).map(String::as_str)
     }
 }
 
@@ -79,6 +97,11 @@ impl Edit {
             }
             Case::Lower => lemma.push_str(&form.to_lowercase()),
             Case::Title => lemma.push_str(&capitalize(&form.to_lowercase())),
+        }
+        if let Some((old, new)) =
+            self.prefix.as_ref().filter(|(old, _)| lemma[start..].starts_with(old) && lemma.len() - start > old.len())
+        {
+            lemma.replace_range(start..start + old.len(), new);
         }
         let kept = lemma.len() - suffix(&lemma[start..], self.strip).len();
         if kept > start || !self.append.is_empty() {

@@ -5,7 +5,7 @@ pub mod lemmas;
 use crate::{
     Annotations, Batch, Kernel, Model, Options, Parsed,
     arcs::Arcs,
-    chunker::{Chunks, likeliest_role},
+    chunker::Chunks,
     document::{Analysis, Annotation, Strings, Words},
     memo::Memo,
     shallow,
@@ -40,11 +40,16 @@ impl Default for Collator {
 impl Collator {
     /// Gives the batch back after a panic.
     pub fn collate(&mut self, model: &Model, kernel: Kernel, batch: Batch, found: Found) -> Result<Parsed, Box<Batch>> {
-        let mut parsed = Parsed { batch, analysis: Analysis::default(), labels: model.labels.clone() };
+        let own_labels = batch.options.keep_annotation || model.reads_tags();
+        let mut parsed = Parsed { batch, analysis: Analysis::default(), labels: model.labels.clone(), own_labels };
         let complete = AssertUnwindSafe(|| {
             parsed.analysis = self.analyse(model, &parsed.batch.options, found);
-            if parsed.batch.options.keep_annotation {
-                parsed.labels = Arc::new(std::mem::take(&mut parsed.analysis.words.kept.labels));
+            if own_labels {
+                let mut labels = std::mem::take(&mut parsed.analysis.words.kept.labels);
+                if !parsed.batch.options.keep_annotation {
+                    labels.deprels.clone_from(&model.labels.deprels);
+                }
+                parsed.labels = Arc::new(labels);
             }
             shallow::add_views(&mut parsed, kernel);
         });
@@ -60,13 +65,13 @@ impl Collator {
             };
         };
         if let Some((chunks, arcs)) = &parse {
-            annotation = join(&tagged, chunks, arcs);
-            annotation.probabilities = head_probabilities(&tagged, chunks, arcs, model.sharpness);
+            annotation = Annotation { tags: annotation.tags, lemmas: annotation.lemmas, ..join(&tagged, chunks, arcs) };
+            annotation.probabilities = head_probabilities(chunks, arcs, model.sharpness);
         }
-        if options.predicts(Annotations::LEMMAS) {
+        if options.predicts(Annotations::LEMMAS) && !model.reads_tags() {
             annotation.lemmas = self.lemmatize(model, &words.forms, &tagged.tags);
         }
-        let tags = if options.keep_annotation { annotation.tags } else { tagged.tags };
+        let tags = if options.keep_annotation || model.reads_tags() { annotation.tags } else { tagged.tags };
         Analysis {
             annotation: Annotation { sentences: tagged.sentences, entities: tagged.entities, tags, ..annotation },
             words,
@@ -111,13 +116,13 @@ fn join(tagged: &Tagged, chunks: &Chunks, arcs: &[Arcs; 2]) -> Annotation {
 }
 
 /// The parsers choose among the heads that the chunker left, so its doubt about a word counts too.
-fn head_probabilities(tagged: &Tagged, chunks: &Chunks, [inside, outside]: &[Arcs; 2], sharpness: u8) -> Vec<f32> {
-    if outside.probabilities.is_empty() {
+fn head_probabilities(chunks: &Chunks, [inside, outside]: &[Arcs; 2], sharpness: u8) -> Vec<f32> {
+    if chunks.sureness.is_empty() {
         return vec![];
     }
-    let mut probabilities = vec![1.0; tagged.tags.len()];
+    let mut probabilities = vec![1.0; chunks.sureness.len()];
     for word in chunks.chunks.iter().filter(|chunk| chunk.words.len() > 1).flat_map(|chunk| chunk.words.clone()) {
-        probabilities[word as usize] = likeliest_role(&tagged.boundaries[word as usize]).1;
+        probabilities[word as usize] = chunks.sureness[word as usize];
     }
     for &(word, probability) in inside.probabilities.iter().chain(&outside.probabilities) {
         probabilities[word as usize] *= probability;

@@ -1,15 +1,18 @@
 //! Annotation that came with the input. Its tags and relations are numbered as they come, batch by batch.
 
 use super::Annotation;
-use crate::{Tag, model::Labels, text::clean};
+use crate::{
+    Tag,
+    model::Labels,
+    text::{clean, hash},
+};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Kept {
     pub annotation: Annotation,
     pub labels: Labels,
-    numbers: FxHashMap<String, u16>,
-    key: String,
+    numbers: FxHashMap<u64, u16>,
 }
 
 impl Kept {
@@ -32,14 +35,10 @@ impl Kept {
         self.annotation.heads.push(head);
     }
 
+    /// Columns are told apart by their hashes, as words are everywhere.
+    #[inline]
     fn number(&mut self, columns: &[&str], next: usize) -> usize {
-        self.key.clear();
-        self.key.extend(columns.iter().flat_map(|&column| [column, "\t"]));
-        let known = self.numbers.get(&self.key).copied();
-        known
-            .unwrap_or_else(|| {
-                *self.numbers.entry(self.key.clone()).or_insert(next.try_into().expect("a batch has under 65,536 tags"))
-            })
-            .into()
+        let key = columns.iter().fold(columns.len() as u64, |key, column| hash(column, key));
+        (*self.numbers.entry(key).or_insert_with(|| next.try_into().expect("a batch has under 65,536 tags"))).into()
     }
 }

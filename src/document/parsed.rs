@@ -9,6 +9,8 @@ pub struct Parsed {
     pub(crate) batch: Batch,
     pub(crate) analysis: Analysis,
     pub(crate) labels: Arc<Labels>,
+    /// Whether the labels are numbered as the input gave them, and not as the model has them.
+    pub(crate) own_labels: bool,
 }
 
 /// The results for a document, or for a stretch of one that spans several batches.

@@ -1,9 +1,11 @@
 //! The metrics of the CoNLL 2018 shared task for trees, and of CoNLL-2000 for phrases.
 
 mod alignment;
+mod errors;
 mod phrases;
 mod treebank;
 
+pub use errors::Comparison;
 pub(crate) use phrases::Counts as PhraseCounts;
 pub use phrases::{Labelled, PhraseScores, System};
 pub use treebank::Treebank;
@@ -54,7 +56,7 @@ pub struct Score {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scores(pub Vec<Score>);
 
-fn percent(part: usize, whole: usize) -> f64 {
+pub(crate) fn percent(part: usize, whole: usize) -> f64 {
     100.0 * (part as f64 / whole.max(1) as f64)
 }
 

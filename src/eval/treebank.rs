@@ -2,6 +2,7 @@
 
 use crate::{
     Batcher, Error, Header, Markup, Model, Options, Parser,
+    chunker::Chunk,
     formats::{
         conllu::{self, Sentence, blocks},
         read_to_string,
@@ -52,7 +53,8 @@ pub struct Treebank {
     pub(super) sentences: Vec<Range<usize>>,
     pub(super) words: Vec<Word>,
     conllu: String,
-    chunks: usize,
+    /// For a model's parse, its chunks.
+    pub(crate) chunks: Vec<Chunk>,
 }
 
 impl Treebank {
@@ -93,7 +95,7 @@ impl Treebank {
     }
 
     /// The model's parse of the running text, which forms, `SpaceAfter` and `newpar` give.
-    pub fn parse_text(&self, model: impl Into<Arc<Model>>) -> Treebank {
+    pub fn parse_text(&self, model: impl Into<Arc<Model>>) -> Result<Treebank, Error> {
         let mut text = String::new();
         for sentence in blocks(&self.conllu).filter_map(|(line, block)| Sentence::read(block, line).ok()) {
             text.push_str(if sentence.starts_paragraph() { "\n\n" } else { "" });
@@ -104,55 +106,89 @@ impl Treebank {
                     .flat_map(|token| [token.row.form, if token.row.space_after() { " " } else { "" }]),
             );
         }
-        parse(model.into(), &text, Markup::Text)
+        self.parse(model.into(), &text, Markup::Text)
     }
 
     /// The model's parse of these words and sentences.
-    pub fn parse_words(&self, model: impl Into<Arc<Model>>) -> Treebank {
-        parse(model.into(), &self.conllu, Markup::Conllu)
+    pub fn parse_words(&self, model: impl Into<Arc<Model>>) -> Result<Treebank, Error> {
+        self.parse(model.into(), &self.conllu, Markup::Conllu)
     }
 
-    /// The summed log loss of the model's head probabilities on these words.
-    pub(crate) fn probability_error(&self, model: Model) -> f64 {
-        let (header, options) = (
-            Header { markup: Markup::Conllu, ..Header::default() },
-            Options { probabilities: true, ..Options::default() },
-        );
-        let parsed = Parser::new(model).parse_document(header, &self.conllu, options);
-        let words =
-            parsed.sentences().flat_map(|sentence| sentence.words().map(move |word| (sentence.columns().start, word)));
-        let loss = |((first, word), gold): ((usize, crate::Word), &Word)| {
-            let probability = f64::from(word.head_probability().unwrap_or(0.5)).clamp(5e-4, 1.0 - 5e-4);
-            -(if word.head().and_then(|head| head.checked_sub(1)).map(|head| first + head) == gold.head {
-                probability
-            } else {
-                1.0 - probability
-            })
-            .ln()
-        };
-        words.zip(&self.words).map(loss).sum()
+    /// For each word, the probability that the model gives its head, and whether that is right.
+    pub(crate) fn head_outcomes(&self, model: Model) -> Vec<(f64, bool)> {
+        let (mut outcomes, options) = (vec![], Options { probabilities: true, ..Options::default() });
+        for parsed in parse_in_batches(model.into(), &self.conllu, Markup::Conllu, options) {
+            for sentence in parsed.sentences() {
+                let first = outcomes.len();
+                outcomes.extend(sentence.words().zip(&self.words[first..]).map(|(word, gold)| {
+                    let probability = f64::from(word.head_probability().unwrap_or(0.5)).clamp(5e-4, 1.0 - 5e-4);
+                    (
+                        probability,
+                        word.head().and_then(|head| head.checked_sub(1)).map(|head| first + head) == gold.head,
+                    )
+                }));
+            }
+        }
+        outcomes
     }
 
     /// For a model's parse, the mean size of its chunks.
     pub fn words_per_chunk(&self) -> f64 {
-        self.words.len() as f64 / self.chunks.max(1) as f64
+        self.words.len() as f64 / self.chunks.len().max(1) as f64
+    }
+
+    /// How many sentences and words it has.
+    pub fn size(&self) -> (usize, usize) {
+        (self.sentences.len(), self.words.len())
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn conllu(&self) -> &str {
+        &self.conllu
+    }
+
+    /// The words that start among some characters.
+    pub(super) fn words_in(&self, span: &Range<usize>) -> Range<usize> {
+        let from = |start: usize| self.words.partition_point(|word| word.span.start < start);
+        from(span.start)..from(span.end)
+    }
+
+    fn parse(&self, model: Arc<Model>, text: &str, markup: Markup) -> Result<Treebank, Error> {
+        let (mut output, mut chunks) = (String::new(), Vec::<Chunk>::new());
+        for parsed in parse_in_batches(model, text, markup, Options::default()) {
+            if let Some(problem) = parsed.parts().flat_map(|part| part.problems()).next() {
+                return Err(if markup == Markup::Conllu {
+                    Error::at(self.name.as_ref(), problem)
+                } else {
+                    Error::file(self.name.as_ref(), problem.cause)
+                });
+            }
+            for chunk in parsed.sentences().flat_map(|sentence| sentence.chunks()) {
+                let start = chunks.last().map_or(0, |last| last.words.end);
+                chunks.push(Chunk {
+                    words: start..start + chunk.words.len() as u32,
+                    head: start + (chunk.head - chunk.words.start) as u32,
+                });
+            }
+            conllu::write(&parsed, &mut output);
+        }
+        Ok(Treebank { chunks, ..Treebank::read(Path::new("the model's parse"), output)? })
     }
 }
 
-fn parse(model: Arc<Model>, text: &str, markup: Markup) -> Treebank {
-    let (mut parser, mut batcher) = (Parser::new(model), Batcher::new(Options::default()));
+fn parse_in_batches(
+    model: Arc<Model>,
+    text: &str,
+    markup: Markup,
+    options: Options,
+) -> impl Iterator<Item = crate::Parsed> {
+    let (mut parser, mut batcher) = (Parser::new(model), Batcher::new(options));
     batcher.add(Header { markup, ..Header::default() }, text.as_bytes());
     batcher.flush();
-    let (mut output, mut chunks) = (String::new(), 0);
-    while let Some(batch) = batcher.pop() {
-        let parsed = parser.parse_batch(batch);
-        chunks += parsed.sentences().map(|sentence| sentence.chunks().count()).sum::<usize>();
-        conllu::write(&parsed, &mut output);
-    }
-    Treebank {
-        chunks,
-        ..Treebank::read(Path::new("the model's parse"), output).expect("our own output is well-formed")
-    }
+    std::iter::from_fn(move || batcher.pop().map(|batch| parser.parse_batch(batch)))
 }
 
 impl Labels {

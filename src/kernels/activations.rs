@@ -1,7 +1,5 @@
 //! The 8-bit vectors that pass between layers.
 
-use super::vector::{LANES, Vector, blocks, blocks_mut};
-
 /// The value of one unit of a byte. Training clips every activation to the range that this gives,
 /// so scales never depend on calibration or on the batch.
 pub const ACTIVATION_STEP: f32 = 1.0 / 32.0;
@@ -49,8 +47,18 @@ impl Activations {
         ((value / ACTIVATION_STEP).round() + f32::from(ZERO)) as u8
     }
 
+    #[inline]
     pub fn decode(byte: u8) -> f32 {
         (f32::from(byte) - f32::from(ZERO)) * ACTIVATION_STEP
+    }
+
+    /// A row after another.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn values(&self) -> Vec<f32> {
+        self.bytes.iter().copied().map(Activations::decode).collect()
     }
 
     pub fn rows(&self) -> usize {
@@ -75,25 +83,4 @@ impl Activations {
         }
         gathered
     }
-}
-
-dispatch! {
-    /// The clipped sum of each `terms` of the `rows` of a table that is laid out as activations are.
-    fn sum_rows(table: &[u8], width: usize, rows: &[u32], terms: usize) -> Activations = sum_rows
-}
-
-#[inline(always)]
-fn sum_rows<V: Vector, const R: usize>(table: &[u8], width: usize, rows: &[u32], terms: usize) -> Activations {
-    let mut sums = Activations::zeros(rows.len() / terms, width);
-    let (table, stride) = (blocks(table), width / LANES);
-    for (index, rows) in rows.chunks_exact(terms).enumerate() {
-        for (block, bytes) in blocks_mut(sums.row_mut(index)).iter_mut().enumerate() {
-            let mut sum = V::splat((1.0 - terms as f32) * f32::from(ZERO));
-            for &row in rows {
-                sum = sum.add(V::from_bytes(&table[row as usize * stride + block]));
-            }
-            *bytes = sum.clamp(1.0, 255.0).to_bytes();
-        }
-    }
-    sums
 }

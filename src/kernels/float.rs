@@ -124,6 +124,31 @@ fn softmax<V: Vector, const R: usize>(row: &mut [f32]) {
     }
 }
 
+dispatch! {
+    /// For each row of one vector, its likeliest class and the probability of that.
+    fn likeliest(logits: &[[f32; LANES]]) -> Vec<(u16, f32)> = likeliest
+}
+
+#[inline(always)]
+fn likeliest<V: Vector, const R: usize>(logits: &[[f32; LANES]]) -> Vec<(u16, f32)> {
+    let mut found = Vec::with_capacity(logits.len());
+    for row in logits {
+        let (row, best) = (V::load(row), V::splat(V::load(row).max_lane()));
+        found.push((row.equal_lanes(best).trailing_zeros() as u16, 1.0 / sum_lanes(exp(row.sub(best)).to_array())));
+    }
+    found
+}
+
+/// Sums by halves, which vectorises, and in one order on every machine.
+#[inline(always)]
+pub fn sum_lanes(lanes: [f32; LANES]) -> f32 {
+    let mut four = [0.0; 4];
+    for i in 0..4 {
+        four[i] = (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]);
+    }
+    (four[0] + four[2]) + (four[1] + four[3])
+}
+
 /// `eˣ` for `x ≤ 0`, as the 32nd power of a series. The floor keeps results clear of slow subnormals.
 #[inline(always)]
 fn exp<V: Vector>(x: V) -> V {

@@ -2,7 +2,7 @@
 
 use super::{
     activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip, ZERO},
-    vector::{LANES, Vector, WeightQuads, blocks_mut},
+    vector::{LANES, Vector, WeightQuads, blocks, blocks_mut},
 };
 use serde::{Deserialize, Serialize};
 
@@ -91,6 +91,11 @@ impl Linear {
 
     pub fn biases(&self) -> &[f32] {
         &self.stored.biases
+    }
+
+    pub fn without_biases(&self) -> Self {
+        let stored = Stored { biases: vec![0.0; self.stored.biases.len()], ..self.stored.clone() };
+        stored.try_into().expect("the weights were checked before")
     }
 
     /// The outputs of `C` panels for `R` rows, summed in registers.
@@ -214,6 +219,19 @@ pub(super) fn first_greatest<V: Vector>(row: &[[f32; LANES]]) -> u16 {
     0
 }
 
+dispatch! {
+    /// Adds `mask` to a row of scores, and returns the first of the greatest.
+    fn best_masked(scores: &mut [f32], mask: &[f32]) -> u16 = best_masked
+}
+
+#[inline(always)]
+fn best_masked<V: Vector, const R: usize>(scores: &mut [f32], mask: &[f32]) -> u16 {
+    for (scores, mask) in blocks_mut(scores).iter_mut().zip(blocks(mask)) {
+        *scores = V::load(scores).add(V::load(mask)).to_array();
+    }
+    first_greatest::<V>(blocks(scores))
+}
+
 impl Sink for Vec<[f32; LANES]> {
     #[inline(always)]
     fn take<V: Vector>(&mut self, _: usize, outputs: &[[f32; LANES]]) {
@@ -252,7 +270,7 @@ dispatch! {
 
 #[inline(always)]
 fn logits<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> Vec<[f32; LANES]> {
-    let mut sink = Vec::with_capacity(input.rows());
+    let mut sink = Vec::with_capacity(input.rows() * layer.affine.len());
     layer.apply::<V, R>(input, &mut sink);
     sink
 }

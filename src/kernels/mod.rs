@@ -48,6 +48,7 @@ mod vector;
 
 mod activations;
 mod arcs;
+mod bags;
 mod float;
 mod gates;
 mod gru;
@@ -55,7 +56,8 @@ mod linear;
 
 pub(crate) use activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip};
 pub(crate) use arcs::{ARC_SCALE, ArcScores, MAX_DISTANCE, distance_index};
-pub(crate) use float::Strided;
+pub(crate) use bags::Bags;
+pub(crate) use float::{Strided, sum_lanes};
 pub(crate) use gru::Direction;
 pub(crate) use linear::{Linear, MAX_WEIGHT};
 pub(crate) use vector::LANES;

@@ -139,12 +139,14 @@ fn arc_scores_match_naive_dot_products() {
 
 #[test]
 fn rows_are_summed_and_clipped() {
-    let table = random_rows(9, 32, &mut Rng::with_seed(5));
-    let sums = agreed(|kernel| kernel.sum_rows(&table.bytes, 32, &[0, 8, 3, 3, 3, 3], 3));
-    for (row, terms) in [[0, 8, 3], [3, 3, 3]].into_iter().enumerate() {
-        let exact = (0..32)
-            .map(|column| terms.iter().map(|&term| steps(table.row(term))[column]).sum::<f64>().clamp(-127.0, 127.0));
-        assert_eq!(steps(sums.row(row)), exact.collect::<Vec<_>>());
+    // Wide enough for each size of block.
+    let (table, bags) = (random_rows(9, 368, &mut Rng::with_seed(5)), [vec![0, 8, 3], vec![], vec![3; 128], vec![7]]);
+    for (clip, low) in [(Clip::Symmetric, -127.0), (Clip::Rectified, 0.0)] {
+        let sums = agreed(|kernel| kernel.sum_rows(&table.bytes, 368, &bags.iter().cloned().collect(), clip));
+        for (row, terms) in bags.iter().enumerate() {
+            let sum = |column: usize| terms.iter().map(|&term| steps(table.row(term as usize))[column]).sum::<f64>();
+            assert_eq!(steps(sums.row(row)), (0..368).map(|column| sum(column).clamp(low, 127.0)).collect::<Vec<_>>());
+        }
     }
 }
 

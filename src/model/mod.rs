@@ -1,17 +1,23 @@
 //! A trained model, and its file.
 
+mod about;
 mod labels;
 pub(crate) mod network;
+pub(crate) mod stages;
 mod table;
 
+pub use about::{About, DataFile};
 pub use labels::Tag;
-pub(crate) use labels::{Labels, UNIVERSAL_FEATURES, UPOS};
+pub(crate) use labels::{CHUNK_TYPES, Labels, UNIVERSAL_FEATURES, UPOS};
 pub(crate) use table::Table;
 
 use crate::{
     Error,
     collator::lemmas::LemmaRules,
+    inside::eager::Eager,
     kernels::Linear,
+    outside::{evidence::CountWeights, standard::Products},
+    shallow::rules::RuleList,
     splitter::{
         boundaries::{Boundaries, WEIGHT_BITS},
         multiword::MultiwordRules,
@@ -20,25 +26,13 @@ use crate::{
     tagger::Features,
 };
 use network::{Network, Sizes};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use stages::Stages;
 use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
 
 pub(crate) const MODEL_FILE: FileKind = FileKind { name: "model", marker: b"chunkpass model\n", version: 1 };
 const BUILT_IN: [(&str, &[u8]); 1] = [("en-fast", include_bytes!("../../models/en-fast.model"))];
-
-/// What a model says of itself.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct About {
-    /// Its name.
-    pub name: String,
-    /// The code of its language.
-    pub language: String,
-    /// The terms of its weights.
-    pub licence: String,
-    /// The recipe that trained it, as TOML.
-    pub recipe: String,
-}
 
 /// Everything needed to parse one language. It never changes, so threads can share it.
 #[derive(Serialize, Deserialize)]
@@ -58,8 +52,29 @@ pub struct Model {
     pub(crate) lemmas: LemmaRules,
     /// The power, in sixteenths, that calibrates the odds of a head.
     pub(crate) sharpness: u8,
+    #[serde(default)]
+    pub(crate) stages: Stages,
+    /// The sequences of parts of speech that the `rules` and `bio` chunkers allow.
+    #[serde(default)]
+    pub(crate) chunk_rules: RuleList,
+    pub(crate) eager: Option<Eager>,
+    /// A chart leaves out the heads that are less likely than this share of a node's likeliest.
+    #[serde(default)]
+    pub(crate) pruning: f32,
+    pub(crate) counts: Option<CountWeights>,
     #[serde(skip)]
-    pub(crate) checksum: u64,
+    pub(crate) derived: Derived,
+}
+
+/// What is worked out when a model is loaded.
+#[derive(Default)]
+pub(crate) struct Derived {
+    pub checksum: u64,
+    /// For each tag, its part of speech and its embedding rows.
+    pub parts_of_speech: Vec<u16>,
+    pub tag_rows: Vec<[u32; 3]>,
+    pub tag_numbers: FxHashMap<Tag, u16>,
+    pub products: Products,
 }
 
 impl Model {
@@ -68,7 +83,12 @@ impl Model {
 
     /// The built-in model of that name, or else the model file at that path.
     pub fn open(name_or_path: impl AsRef<Path>) -> Result<Model, Error> {
-        let path = name_or_path.as_ref();
+        let mut model = Model::read(name_or_path.as_ref())?;
+        model.counts.as_mut().map(|counts| counts.open_table(name_or_path.as_ref())).transpose()?;
+        Ok(model)
+    }
+
+    fn read(path: &Path) -> Result<Model, Error> {
         let model = match BUILT_IN.iter().find(|(name, _)| path == Path::new(name)) {
             Some((_, bytes)) => Model::from_bytes(bytes),
             None => match read_if_model(path) {
@@ -87,34 +107,67 @@ impl Model {
             .map_err(|error| Error::file(path.as_ref(), error))
     }
 
-    /// Its name, language, licence and recipe.
+    /// What the model in a file says of itself, and its fingerprint, whether or not its count table is at hand.
+    pub fn describe(name_or_path: impl AsRef<Path>) -> Result<(About, String), Error> {
+        Model::read(name_or_path.as_ref()).map(|model| (model.about.clone(), model.fingerprint()))
+    }
+
+    /// Whether it takes words, sentences and tags from its input, and so cannot parse running text.
+    pub fn reads_tags(&self) -> bool {
+        self.stages.reads_tags()
+    }
+
+    /// Its name, language, licence, data, scores and recipe.
     pub fn about(&self) -> &About {
         &self.about
     }
 
     /// The checksum of its file, in hexadecimal. Equal fingerprints give equal parses.
     pub fn fingerprint(&self) -> String {
-        format!("{:016x}", self.checksum)
+        format!("{:016x}", self.derived.checksum)
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Model, String> {
-        let model: Model = MODEL_FILE.unseal(bytes)?;
+        let mut model: Model = MODEL_FILE.unseal(bytes)?;
         model.check().map_err(|cause| format!("the model is damaged: {cause}"))?;
-        Ok(Model { checksum: store::checksum(bytes), ..model })
+        model.derive(store::checksum(bytes));
+        Ok(model)
+    }
+
+    pub(crate) fn derive(&mut self, checksum: u64) {
+        let tags = &self.labels.tags;
+        self.derived = Derived {
+            checksum,
+            parts_of_speech: self.labels.parts_of_speech(),
+            tag_rows: tags.iter().map(|tag| self.features.of_tag(tag)).collect(),
+            tag_numbers: tags.iter().cloned().zip(0..).collect(),
+            products: Products::of(self),
+        };
     }
 
     /// Whether the parts fit each other, so that parsing can index without fear.
     fn check(&self) -> Result<(), &'static str> {
         self.sizes.check()?;
         let classes = self.labels.classes();
-        let expected = self.sizes.shapes(classes).list(|shape| (shape.inputs, shape.outputs));
-        if self.network.tagger.len() != self.sizes.tagger_layers || self.network.list(Linear::shape) != expected {
+        if self.network.map(Linear::shape)
+            != self.sizes.shapes(self.stages, classes).map(|shape| (shape.inputs, shape.outputs))
+        {
             return Err("its layers do not fit its sizes");
         }
         let fits = classes.tags.max(classes.entities).max(classes.deprels) < u16::MAX.into()
             && self.embeddings.len() == self.features.rows() * self.sizes.embedding
-            && self.boundaries.weights.len() == 1 << WEIGHT_BITS
-            && self.lemmas.table.values().chain([0]).all(|edit| edit < self.lemmas.edits.len());
+            && classes.tags.min(classes.deprels) > 0
+            && (self.reads_tags() || self.boundaries.weights.len() == 1 << WEIGHT_BITS)
+            && self.chunk_rules.rules.iter().all(|rule| rule.head < rule.symbols.len())
+            && self.eager.as_ref().map_or(!self.stages.has_eager(), |eager| eager.fits(classes.deprels))
+            && (0.0..=1.0).contains(&self.pruning)
+            && self.counts.as_ref().is_none_or(CountWeights::fits)
+            && self
+                .lemmas
+                .table
+                .values()
+                .chain((!self.reads_tags()).then_some(0))
+                .all(|edit| edit < self.lemmas.edits.len());
         fits.then_some(()).ok_or("its tables do not fit each other")
     }
 }

@@ -3,13 +3,18 @@
 //! The structure is generic over what a layer is: a shape before training, an index into the f32
 //! weights during it, and an int8 [`Linear`] after.
 
-use crate::kernels::{Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE};
+use super::stages::{ChunkerKind, InsideKind, OutsideKind, Stages};
+use crate::{
+    chunker::bio,
+    kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE},
+    outside::standard,
+};
 use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, ops::Range};
 
 /// The widths and depths of a network. Every width is a multiple of 16.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Sizes {
     /// The width of a word's input vector.
     pub embedding: usize,
@@ -27,8 +32,17 @@ pub struct Sizes {
     pub entity: usize,
     /// The width of the inside parser's arc vectors and label layer.
     pub inside: usize,
-    /// The width of the outside parser's arc vectors and label layer.
+    /// The width of the outside parser's arc vectors and label layer, or of its hidden layer.
     pub outside: usize,
+    /// The width of the vectors whose products score parts of several arcs.
+    pub parts: usize,
+}
+
+impl Default for Sizes {
+    fn default() -> Self {
+        let [embedding, units, tag, boundary, entity, inside, outside, parts] = [LANES; 8];
+        Sizes { embedding, units, tagger_layers: 1, outside_layers: 0, tag, boundary, entity, inside, outside, parts }
+    }
 }
 
 /// How many answers each classifier has.
@@ -45,33 +59,45 @@ pub const ROLE_OUTPUTS: Range<usize> = 0..3;
 /// The outputs of the boundary head for "the sentence goes on" and "it ends here".
 pub const END_OUTPUTS: Range<usize> = 3..5;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// It has the layers that its [`Stages`] use, and no others.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Network<L> {
     pub tagger: Vec<BiGru<L>>,
-    pub tags: Head<L>,
-    pub boundaries: Head<L>,
-    pub entities: Head<L>,
-    pub inside: Attacher<L>,
+    pub tags: Option<Head<L>>,
+    pub boundaries: Option<Head<L>>,
+    pub entities: Option<Head<L>>,
+    pub inside: Option<Attacher<L>>,
     pub outside_layers: Vec<BiGru<L>>,
-    pub outside: Attacher<L>,
+    pub outside: Option<Attacher<L>>,
+    /// Gives each node its vectors for the parts of a higher order.
+    pub parts: Option<L>,
+    pub bio: Option<Head<L>>,
+    pub standard: Option<FeedForward<L>>,
+}
+
+/// The arc-standard parser's network. Its hidden layer is the sum of a product for each slot.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct FeedForward<L> {
+    pub slots: Vec<L>,
+    pub output: L,
 }
 
 /// A bidirectional GRU layer. Each array holds the forward direction, then the backward one.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct BiGru<L> {
     pub input: [L; 2],
     pub recurrent: [L; 2],
 }
 
 /// A classifier with one hidden layer.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Head<L> {
     pub hidden: L,
     pub output: L,
 }
 
 /// Scores the arcs among a group of nodes, and labels those chosen.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attacher<L> {
     /// Gives each node's vector as a dependent, then as a head.
     pub arcs: L,
@@ -92,7 +118,8 @@ pub struct Shape {
 
 impl Sizes {
     pub(crate) fn check(&self) -> Result<(), &'static str> {
-        let widths = [self.embedding, self.units, self.tag, self.boundary, self.entity, self.inside, self.outside];
+        let widths =
+            [self.embedding, self.units, self.tag, self.boundary, self.entity, self.inside, self.outside, self.parts];
         if !widths.iter().all(|width| width.is_multiple_of(LANES) && (LANES..=1024).contains(width)) {
             return Err("each width must be a multiple of 16, from 16 to 1024");
         }
@@ -103,26 +130,42 @@ impl Sizes {
         Ok(())
     }
 
-    pub(crate) fn shapes(&self, classes: Classes) -> Network<Shape> {
-        let width = 2 * self.units;
+    pub(crate) fn shapes(&self, stages: Stages, classes: Classes) -> Network<Shape> {
+        let (width, tags, graph) = (2 * self.units, !stages.reads_tags(), stages.outside != OutsideKind::ArcStandard);
         let attacher = |size| Attacher {
             arcs: Shape::dense(width, 2 * size),
             distances: Shape::dense(LANES, 2 * MAX_DISTANCE + 1),
             labels: Head::new(2 * width, size, classes.deprels),
         };
+        let has_inside = stages.inside == InsideKind::Graph && stages.chunker != ChunkerKind::None;
+        let has_vectors =
+            tags || graph || has_inside || matches!(stages.chunker, ChunkerKind::Roles | ChunkerKind::Bio);
+        let part_vectors = stages.outside.order().map_or(0, |order| order.vectors());
         Network {
-            tagger: BiGru::stack(self.embedding, self.units, self.tagger_layers),
-            tags: Head::new(width, self.tag, classes.tags),
-            boundaries: Head::new(width, self.boundary, END_OUTPUTS.end),
-            entities: Head::new(width, self.entity, classes.entities),
-            inside: attacher(self.inside),
-            outside_layers: BiGru::stack(width, self.units, self.outside_layers),
-            outside: attacher(self.outside),
+            tagger: BiGru::stack(self.embedding, self.units, if has_vectors { self.tagger_layers } else { 0 }),
+            tags: tags.then(|| Head::new(width, self.tag, classes.tags)),
+            boundaries: (tags || stages.chunker == ChunkerKind::Roles)
+                .then(|| Head::new(width, self.boundary, END_OUTPUTS.end)),
+            entities: tags.then(|| Head::new(width, self.entity, classes.entities)),
+            inside: has_inside.then(|| attacher(self.inside)),
+            outside_layers: BiGru::stack(width, self.units, if graph { self.outside_layers } else { 0 }),
+            outside: graph.then(|| attacher(self.outside)),
+            parts: (part_vectors > 0).then(|| Shape::dense(width, part_vectors * self.parts)),
+            bio: (stages.chunker == ChunkerKind::Bio).then(|| Head::new(width, self.boundary, bio::LABELS)),
+            standard: (!graph).then(|| FeedForward {
+                slots: vec![Shape::dense(self.embedding, self.outside); standard::SLOTS],
+                output: Shape::dense(self.outside, crate::transitions::classes(classes.deprels)),
+            }),
         }
     }
 }
 
 impl Shape {
+    /// The value of one unit of its input.
+    pub fn input_step(self) -> f32 {
+        if self.recurrent { Direction::STATE_STEP } else { ACTIVATION_STEP }
+    }
+
     fn dense(inputs: usize, outputs: usize) -> Self {
         Shape { inputs, outputs, recurrent: false }
     }
@@ -151,12 +194,18 @@ impl<L> Network<L> {
         let f = &mut f;
         Network {
             tagger: self.tagger.iter().map(|layer| layer.map(f)).collect(),
-            tags: self.tags.map(f),
-            boundaries: self.boundaries.map(f),
-            entities: self.entities.map(f),
-            inside: self.inside.map(f),
+            tags: self.tags.as_ref().map(|head| head.map(f)),
+            boundaries: self.boundaries.as_ref().map(|head| head.map(f)),
+            entities: self.entities.as_ref().map(|head| head.map(f)),
+            inside: self.inside.as_ref().map(|attacher| attacher.map(f)),
             outside_layers: self.outside_layers.iter().map(|layer| layer.map(f)).collect(),
-            outside: self.outside.map(f),
+            outside: self.outside.as_ref().map(|attacher| attacher.map(f)),
+            parts: self.parts.as_ref().map(&mut *f),
+            bio: self.bio.as_ref().map(|head| head.map(f)),
+            standard: self.standard.as_ref().map(|FeedForward { slots, output }| FeedForward {
+                slots: slots.iter().map(&mut *f).collect(),
+                output: f(output),
+            }),
         }
     }
 

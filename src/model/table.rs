@@ -19,6 +19,10 @@ impl Table {
         self.0.insert(key, value);
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (u64, u16)> {
+        self.0.iter().map(|(&key, &value)| (key, value))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = usize> {
         self.0.values().map(|&value| value.into())
     }

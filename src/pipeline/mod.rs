@@ -102,7 +102,7 @@ impl Pipeline {
             let parses = job.batch.options.predicts(Annotations::TREES);
             let found = worker.attempt(&job, |tagger, Shared { model, kernel, .. }| {
                 let tagged = tagger.tag(model, *kernel, job.words.as_ref()?, &job.batch.options);
-                Some((parses.then(|| chunker::chunk(&tagged, model.chunk_confidence)), Some(tagged)))
+                Some((parses.then(|| chunker::chunk(model, *kernel, &tagged, &job.batch.options)), Some(tagged)))
             });
             (job.chunks, job.tagged) = found.unwrap_or_default();
             if !parses {

@@ -57,12 +57,12 @@ impl Decoder {
 
     pub fn finish(self, batch: Batch, labels: &Arc<Labels>) -> Parsed {
         let mut analysis = self.analysis;
-        if !batch.options.keep_annotation {
-            return Parsed { batch, analysis, labels: labels.clone() };
+        if !batch.options.keep_annotation && analysis.words.kept.labels.tags.is_empty() {
+            return Parsed { batch, analysis, labels: labels.clone(), own_labels: false };
         }
         let kept = std::mem::take(&mut analysis.words.kept);
         (analysis.annotation.tags, analysis.annotation.deprels) = (kept.annotation.tags, kept.annotation.deprels);
-        Parsed { batch, analysis, labels: Arc::new(kept.labels) }
+        Parsed { batch, analysis, labels: Arc::new(kept.labels), own_labels: true }
     }
 
     /// `None` if the message is not well-formed.

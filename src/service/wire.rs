@@ -118,7 +118,7 @@ pub fn responses(parsed: &Parsed, join_strings: bool) -> Vec<proto::ParseRespons
 /// The message, and a bound on its size.
 fn encode_sentence<'a>(parsed: &Parsed, sentence: Sentence<'a>, join_strings: bool) -> (proto::Sentence, usize) {
     let (annotation, words) = (&parsed.analysis.annotation, || sentence.words());
-    let keeps = parsed.options().keep_annotation;
+    let keeps = parsed.own_labels;
     let numbers = |column: &[u16]| {
         column.get(sentence.columns()).unwrap_or_default().iter().map(|&number| number.into()).collect()
     };

@@ -9,6 +9,7 @@ use crate::{
     model::UPOS,
 };
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
 /// The lists of a file, in order.
@@ -18,7 +19,7 @@ const EXCEPTIONS: [&str; 2] = ["!after", "!before"];
 /// The type of the bracket that each list after the first puts around a rule's head.
 pub const ROLES: [&str; 2] = ["S", "Obj"];
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Rule {
     /// Tags, or in the later lists also types of phrase.
     pub symbols: Vec<u16>,
@@ -32,7 +33,8 @@ pub struct Rule {
 }
 
 /// A trie of rules.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Rule>", into = "Vec<Rule>")]
 pub struct RuleList {
     pub rules: Vec<Rule>,
     /// From a node and a symbol to the next node, and the rule that ends there.
@@ -60,7 +62,29 @@ impl Rule {
     }
 }
 
+impl From<Vec<Rule>> for RuleList {
+    fn from(rules: Vec<Rule>) -> Self {
+        let mut list = RuleList::default();
+        rules.into_iter().for_each(|rule| _ = list.add(rule));
+        list
+    }
+}
+
+impl From<RuleList> for Vec<Rule> {
+    fn from(list: RuleList) -> Self {
+        list.rules
+    }
+}
+
 impl RuleList {
+    /// The rule for just these symbols.
+    #[inline]
+    pub fn get(&self, symbols: &[u16]) -> Option<&Rule> {
+        let (_, ending) =
+            symbols.iter().try_fold((0, None), |(node, _), &symbol| self.edges.get(&(node, symbol)).copied())?;
+        Some(&self.rules[ending? as usize])
+    }
+
     /// Returns false, and adds nothing, if there is a rule for these symbols already.
     pub fn add(&mut self, rule: Rule) -> bool {
         let mut node = 0;
@@ -78,9 +102,14 @@ impl RuleList {
         true
     }
 
-    /// Passes on the start and the rule of each match, among the rules that are `allowed`.
+    /// Passes on the start and the rule of each match, among those that are `allowed`.
     #[inline]
-    pub fn bracket(&self, symbols: &[u16], allowed: impl Fn(usize) -> bool, mut found: impl FnMut(usize, usize)) {
+    pub fn bracket(
+        &self,
+        symbols: &[u16],
+        allowed: impl Fn(usize, usize) -> bool,
+        mut found: impl FnMut(usize, usize),
+    ) {
         let mut start = 0;
         while start < symbols.len() {
             let (mut node, mut longest) = (0, None);
@@ -90,7 +119,7 @@ impl RuleList {
                     next,
                     ending
                         .map(|rule| rule as usize)
-                        .filter(|&rule| allowed(rule) && self.rules[rule].applies(symbols, start))
+                        .filter(|&rule| allowed(start, rule) && self.rules[rule].applies(symbols, start))
                         .or(longest),
                 );
             }
@@ -130,7 +159,7 @@ impl Rules {
             let first = list.len();
             phrases.bracket(
                 &tags[words.clone()],
-                |_| true,
+                |_, _| true,
                 |start, rule| {
                     let (start, rule) = ((words.start + start) as u32, &phrases.rules[rule]);
                     list.push(Span {
@@ -148,7 +177,7 @@ impl Rules {
                     // A role goes before the phrase that it encloses, and the sort below is stable.
                     role.bracket(
                         &symbols,
-                        |_| true,
+                        |_, _| true,
                         |start, rule| {
                             list.insert(
                                 first,

@@ -6,7 +6,7 @@ use super::{
     graphemes::{Graphemes, is_alphanumeric, kind, kind_of},
 };
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::{iter::Peekable, ops::Range};
 
 /// The classifier has `2^WEIGHT_BITS` weights.
 pub const WEIGHT_BITS: u32 = 18;
@@ -15,8 +15,10 @@ pub const KINDS: usize = 7;
 const FEATURES: usize = 33;
 /// A feature looks no further than this for the end of a word or run.
 const REACH: usize = 16;
+/// Runs are joined over spaces up to this size.
+const MAX_JOINED_BYTES: u32 = 128;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Boundaries {
     /// For two kinds of letter or digit, whether the data almost never splits between them. Such
     /// places are not judged, which passes plain words straight through.
@@ -24,6 +26,9 @@ pub struct Boundaries {
     /// Two's complement.
     #[serde(with = "serde_bytes")]
     pub weights: Vec<u8>,
+    /// Whether a token can hold a space, as in Vietnamese, or in the French *10 000*.
+    #[serde(default)]
+    pub spaces: bool,
 }
 
 /// The kinds either side of a place, if both are letters or digits.
@@ -41,8 +46,28 @@ impl Boundaries {
 
     /// The classifier's answer for some [`features`].
     #[inline]
-    pub fn judge(&self, features: &[u32; FEATURES]) -> bool {
+    pub fn judge(&self, features: &[u32]) -> bool {
         features.iter().map(|&index| i32::from(self.weights[index as usize] as i8)).sum::<i32>() > 0
+    }
+
+    /// Extends `run` over each of the `next` runs at which `judge` starts no token.
+    #[inline]
+    pub fn join(
+        &self,
+        text: &Graphemes,
+        run: &mut Range<usize>,
+        next: &mut Peekable<impl Iterator<Item = Range<usize>>>,
+        mut judge: impl FnMut(usize, &[u32]) -> bool,
+    ) {
+        let mut last = run.clone();
+        while self.spaces
+            && let Some(joined) = next.next_if(|after| {
+                text.starts[after.end] - text.starts[run.start] <= MAX_JOINED_BYTES
+                    && !judge(after.start, &space_features(text, run.start, &last, after))
+            })
+        {
+            (run.end, last) = (joined.end, joined);
+        }
     }
 
     /// Appends the end of each token of `run`. `judge` decides whether one starts at a grapheme,
@@ -53,7 +78,7 @@ impl Boundaries {
         text: &Graphemes,
         run: Range<usize>,
         addresses: &mut Addresses,
-        mut judge: impl FnMut(usize, &[u32; FEATURES]) -> bool,
+        mut judge: impl FnMut(usize, &[u32]) -> bool,
         ends: &mut Vec<usize>,
     ) {
         let codes = &text.codes;
@@ -65,7 +90,7 @@ impl Boundaries {
                 while found.next_if(|address| address.end < at).is_some() {}
                 let splits = match found.peek() {
                     Some(address) if address.start < at && at < address.end => false,
-                    _ if self.joins(codes[at - 1], codes[at]) => false,
+                    _ if self.joins(codes[at - 1], codes[at]) || codes[at - 1] == b' ' || codes[at] == b' ' => false,
                     Some(address) if at == address.start || at == address.end => true,
                     _ if codes[at - 1] == kind::EMOJI || codes[at] == kind::EMOJI => true,
                     _ => judge(at, &features(text, &run, token_start, at)),
@@ -80,12 +105,58 @@ impl Boundaries {
     }
 }
 
+#[inline]
+fn mix(hash: u64, value: u64) -> u64 {
+    (hash.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+#[inline]
+fn letters(text: &Graphemes, span: Range<usize>) -> u64 {
+    text.folded[span].iter().fold(1, |hash, &c| mix(hash, c.into()))
+}
+
+#[inline]
+fn shapes(text: &Graphemes, span: Range<usize>) -> u64 {
+    text.codes[span].iter().fold(2, |hash, &code| hash << 8 | u64::from(kind_of(code)))
+}
+
+/// The weight of each value. Features are numbered from `first`.
+#[inline]
+fn weights<const N: usize>(first: usize, values: [u64; N]) -> [u32; N] {
+    std::array::from_fn(|feature| (mix(mix((first + feature) as u64, values[feature]), 0) >> (64 - WEIGHT_BITS)) as u32)
+}
+
+/// The weights that bear on whether a token starts at the run `after`, or the one from `start` goes on.
+fn space_features(text: &Graphemes, start: usize, before: &Range<usize>, after: &Range<usize>) -> [u32; 9] {
+    let word = |at: &usize| is_alphanumeric(text.codes[*at]);
+    let left = letters(text, before.end - before.clone().rev().take_while(word).count()..before.end);
+    let end = after.start + after.clone().take_while(word).count();
+    let (right, joined, near) = (
+        letters(text, after.start..end),
+        u64::from(start < before.start),
+        shapes(text, before.end - 1..after.start + 1),
+    );
+    let (capitals, far) =
+        (mix(shapes(text, before.start..before.start + 1), near), shapes(text, before.end - 3..after.start + 4));
+    weights(
+        FEATURES + 1,
+        [
+            joined,
+            mix(left, joined),
+            right,
+            mix(left, right),
+            letters(text, start..end),
+            near,
+            mix(capitals, joined),
+            far,
+            mix(left, near),
+        ],
+    )
+}
+
 /// The weights that bear on whether a token starts at `at`.
 fn features(text: &Graphemes, run: &Range<usize>, token_start: usize, at: usize) -> [u32; FEATURES] {
-    let mix = |hash: u64, value: u64| (hash.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let letters = |span: Range<usize>| text.folded[span].iter().fold(1, |hash, &c| mix(hash, c.into()));
-    let shapes =
-        |span: Range<usize>| text.codes[span].iter().fold(2, |hash, &code| hash << 8 | u64::from(kind_of(code)));
+    let (letters, shapes) = (|span| letters(text, span), |span| shapes(text, span));
     let word_before =
         |end: usize| end - text.codes[..end].iter().rev().take(REACH).take_while(|&&c| is_alphanumeric(c)).count();
     let word_after =
@@ -145,5 +216,5 @@ fn features(text: &Graphemes, run: &Range<usize>, token_start: usize, at: usize)
             ahead
         },
     ];
-    std::array::from_fn(|feature| (mix(mix(feature as u64 + 1, values[feature]), 0) >> (64 - WEIGHT_BITS)) as u32)
+    weights(1, values)
 }

@@ -1,7 +1,7 @@
 //! Takes the words of a CoNLL-U or IOB sentence as they are, and on request their annotation too.
 
 use crate::{
-    Annotations, Options, Problem,
+    Annotations, Model, Options, Problem,
     document::{Break, MAX_SENTENCE_WORDS, Words},
     formats::{
         conllu::{Row, Sentence, comment_value},
@@ -11,12 +11,41 @@ use crate::{
     text::clean,
 };
 
+/// What is taken from the input besides its words, and what to do if the input lacks it.
+#[derive(Clone, Copy)]
+pub struct Keeping {
+    wanted: Annotations,
+    advice: &'static str,
+}
+
+impl Keeping {
+    pub fn of(model: &Model, options: &Options) -> Self {
+        let computed = options.computed();
+        if options.keep_annotation {
+            Keeping { wanted: computed, advice: " to keep; parse it without --keep-annotation, or grep with --reparse" }
+        } else if model.reads_tags() && computed.contains(Annotations::TAGS) {
+            let tagging = Annotations::LEMMAS | Annotations::XPOS;
+            Keeping { wanted: computed & tagging | Annotations::UPOS, advice: ", which this model reads" }
+        } else {
+            Keeping { wanted: Annotations::NONE, advice: "" }
+        }
+    }
+
+    fn lacks(self, what: &str) -> String {
+        format!("the sentence has no {what}{}", self.advice)
+    }
+}
+
 /// Appends the sentence's words, or nothing.
-pub fn read_iob(block: &str, options: &Options, words: &mut Words) -> Result<String, Problem> {
+pub fn read_iob(block: &str, options: &Options, keeping: Keeping, words: &mut Words) -> Result<String, Problem> {
     let table = Table::read(block, 1)?;
-    if options.keep_annotation && options.computed().contains(Annotations::TAGS) && !table.rows.is_empty() {
-        if let Some(lacking) = table.lacks(options.computed()) {
-            return Err(Problem { line: table.rows[0].0, cause: nothing_to_keep(lacking) });
+    if keeping.wanted.contains(Annotations::TAGS) && !table.rows.is_empty() {
+        if let Some(lacking) = table.lacks(if options.keep_annotation {
+            keeping.wanted
+        } else {
+            keeping.wanted & (Annotations::UPOS | Annotations::XPOS)
+        }) {
+            return Err(Problem { line: table.rows[0].0, cause: keeping.lacks(lacking) });
         }
         for tag in table.tags().into_iter().flatten() {
             words.kept.push_tag([
@@ -39,12 +68,9 @@ pub fn read_iob(block: &str, options: &Options, words: &mut Words) -> Result<Str
     Ok(String::new())
 }
 
-fn nothing_to_keep(what: &str) -> String {
-    format!("the sentence has no {what} to keep; parse it without --keep-annotation, or grep with --reparse")
-}
-
-fn keep_annotation(sentence: &Sentence, wanted: Annotations, words: &mut Words) -> Result<(), Problem> {
+fn keep_annotation(sentence: &Sentence, keeping: Keeping, words: &mut Words) -> Result<(), Problem> {
     let Some(first) = sentence.words.first() else { return Ok(()) };
+    let wanted = keeping.wanted;
     let trees = wanted.contains(Annotations::TREES);
     let blank = |column: fn(&Row) -> bool| sentence.words.iter().all(column);
     let lacking = [
@@ -54,7 +80,7 @@ fn keep_annotation(sentence: &Sentence, wanted: Annotations, words: &mut Words) 
         (Annotations::TREES, first.head == "_", "tree"),
     ];
     if let Some((.., what)) = lacking.into_iter().find(|&(annotation, lacks, _)| lacks && wanted.contains(annotation)) {
-        return Err(first.problem(nothing_to_keep(what)));
+        return Err(first.problem(keeping.lacks(what)));
     } else if trees && sentence.words.len() > MAX_SENTENCE_WORDS {
         return Err(first.problem(format!(
             "the sentence is over the limit of {MAX_SENTENCE_WORDS} words, and its tree cannot be cut"
@@ -78,13 +104,13 @@ fn keep_annotation(sentence: &Sentence, wanted: Annotations, words: &mut Words) 
 }
 
 /// Appends the sentence's words and returns its comments, or appends nothing.
-pub fn read_conllu(block: &str, options: &Options, words: &mut Words) -> Result<String, Problem> {
+pub fn read_conllu(block: &str, options: &Options, keeping: Keeping, words: &mut Words) -> Result<String, Problem> {
     let sentence = Sentence::read(block, 1)?;
     if let Some(token) = sentence.tokens.iter().find(|token| token.words.len() > MAX_SENTENCE_WORDS / 2) {
         return Err(token.row.problem(format!("a token may hold {} words at most", MAX_SENTENCE_WORDS / 2)));
     }
-    if options.keep_annotation {
-        keep_annotation(&sentence, options.computed(), words)?;
+    if !keeping.wanted.is_empty() {
+        keep_annotation(&sentence, keeping, words)?;
     }
     let length = |form: &str| options.offsets.count(form.as_bytes()) as u32;
     let mut offset = 0;

@@ -10,9 +10,10 @@ use crate::{
     Model, Problem,
     document::{Batch, Break, MAX_FORM_BYTES, Markup, OffsetUnit, Passage, PassageWords, Words},
     memo::Memo,
-    text::{is_invisible, nfc},
+    text::{is_invisible, is_spacing, nfc},
 };
 use addresses::Addresses;
+use given::Keeping;
 use graphemes::Graphemes;
 use multiword::Expansion;
 use std::{borrow::Cow, ops::Range};
@@ -44,9 +45,13 @@ impl Splitter {
 
     pub fn split_passage(&mut self, model: &Model, batch: &Batch, passage: &Passage, words: &mut Words) {
         let (first, text, options) = (words.len(), batch.text(passage), &batch.options);
+        let keeping = Keeping::of(model, options);
         let read = match passage.markup {
-            Markup::Conllu => given::read_conllu(text, options, words),
-            Markup::Iob => given::read_iob(text, options, words),
+            Markup::Conllu => given::read_conllu(text, options, keeping, words),
+            Markup::Iob => given::read_iob(text, options, keeping, words),
+            _ if model.reads_tags() => {
+                Err(Problem { line: 1, cause: "this model reads tagged words: give it CoNLL-U or IOB".into() })
+            }
             _ if options.keep_annotation => {
                 Err(Problem { line: 1, cause: "only CoNLL-U and IOB have annotation to keep".into() })
             }
@@ -66,14 +71,15 @@ impl Splitter {
     fn split_text(&mut self, model: &Model, text: &str, markup: Markup, unit: OffsetUnit, words: &mut Words) {
         self.graphemes.read(text);
         let (boundaries, starts) = (&model.boundaries, &self.graphemes.starts);
-        let mut out = Tokens { text, ascii: text.is_ascii(), unit, counted: (0, 0), words };
+        let mut out = Tokens { text, ascii: text.is_ascii(), spaces: boundaries.spaces, unit, counted: (0, 0), words };
         let between = if markup == Markup::Text { Break::Open } else { Break::GivenNo };
-        for run in self.graphemes.runs() {
+        let (mut runs, judge) = (self.graphemes.runs().peekable(), |_, features: &[u32]| boundaries.judge(features));
+        while let Some(mut run) = runs.next() {
             self.ends.clear();
             if markup == Markup::Tokens {
                 self.ends.push(run.end);
             } else {
-                let judge = |_, features: &_| boundaries.judge(features);
+                boundaries.join(&self.graphemes, &mut run, &mut runs, judge);
                 boundaries.split(&self.graphemes, run.clone(), &mut self.addresses, judge, &mut self.ends);
             }
             let mut start = run.start;
@@ -106,6 +112,7 @@ impl Splitter {
 struct Tokens<'a> {
     text: &'a str,
     ascii: bool,
+    spaces: bool,
     unit: OffsetUnit,
     /// A byte of the text, and its offset.
     counted: (usize, u32),
@@ -141,12 +148,15 @@ impl Tokens<'_> {
             bytes.end = bytes.start + visible.len();
             form = nfc(visible);
         }
+        if self.spaces && form.contains(is_spacing) {
+            form = form.split(is_spacing).filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ").into();
+        }
         let span = self.offset(bytes.start)..self.offset(bytes.end);
         let expansion = match &form {
             Cow::Borrowed(_) => expand(self.text, bytes.clone()),
             Cow::Owned(form) => expand(form, 0..form.len()),
         };
-        match expansion.and_then(|expansion| expansion.apply(&form)) {
+        match expansion.filter(|_| !form.contains(' ')).and_then(|expansion| expansion.apply(&form)) {
             None => self.words.push(&form, span, space_after, after),
             Some(parts) => {
                 let (first, last) = (self.words.len(), parts.len() - 1);

@@ -1,13 +1,16 @@
 //! The embedding rows whose sum is a word's input vector.
 
-use crate::text::{fold, hash, shape, suffix};
+use crate::{
+    Tag,
+    text::{fold, hash, shape, suffix},
+};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// How many rows a form has: the word, three suffixes, a prefix and a shape.
 pub const FORM_FEATURES: usize = 6;
 /// The rows for spacing come first, then the one for unknown words.
-const UNKNOWN_WORD: u32 = 4;
+pub const UNKNOWN_WORD: u32 = 4;
 
 /// The row for whether spacing comes before and after a word.
 #[inline]
@@ -27,7 +30,7 @@ pub struct Features {
 struct Stored {
     /// The hashes of the folded words that have a row of their own.
     words: Vec<u64>,
-    /// How many rows the affixes and shapes share.
+    /// How many rows the affixes, shapes and given tags share.
     buckets: std::num::NonZeroU32,
 }
 
@@ -49,7 +52,15 @@ impl Features {
         Stored { words: words.map(|word| hash(word, 0)).collect(), buckets }.into()
     }
 
-    fn first_bucket(&self) -> usize {
+    /// With a row for each of `words` that has none, after the rows of the other words.
+    pub fn extended<'a>(&self, words: impl Iterator<Item = &'a str>) -> Self {
+        let mut stored = self.stored.clone();
+        stored.words.extend(words.map(|word| hash(word, 0)).filter(|word| !self.rows.contains_key(word)));
+        stored.into()
+    }
+
+    /// Where the rows of the words end, commonest first, and the shared ones begin.
+    pub fn first_bucket(&self) -> usize {
         UNKNOWN_WORD as usize + 1 + self.stored.words.len()
     }
 
@@ -58,11 +69,21 @@ impl Features {
         self.first_bucket() + self.stored.buckets.get() as usize
     }
 
+    fn bucket(&self, text: &str, kind: u64) -> u32 {
+        let bucket = ((hash(text, kind) >> 32) * u64::from(self.stored.buckets.get())) >> 32;
+        self.first_bucket() as u32 + bucket as u32
+    }
+
+    pub fn of_tag(&self, tag: &Tag) -> [u32; 3] {
+        [self.bucket(&tag.upos, 6), self.bucket(&tag.xpos, 7), self.bucket(&tag.feats, 8)]
+    }
+
+    pub fn of_deprel(&self, deprel: &str) -> u32 {
+        self.bucket(deprel, 9)
+    }
+
     pub fn of(&self, form: &str, scratch: &mut String) -> [u32; FORM_FEATURES] {
-        let bucket = |text: &str, kind| {
-            let bucket = ((hash(text, kind) >> 32) * u64::from(self.stored.buckets.get())) >> 32;
-            self.first_bucket() as u32 + bucket as u32
-        };
+        let bucket = |text: &str, kind| self.bucket(text, kind);
         // A shape keeps up to three characters of a run of one class, and eight in all.
         scratch.clear();
         let (mut previous, mut run, mut kept) = ('\0', 0, 0);

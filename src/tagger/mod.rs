@@ -4,27 +4,41 @@ mod features;
 pub mod sentences;
 mod windows;
 
-pub use features::{FORM_FEATURES, Features, spacing_row};
+pub use features::{FORM_FEATURES, Features, UNKNOWN_WORD, spacing_row};
 pub use windows::Windows;
 
 use crate::{
-    Annotations, Model,
+    Annotations, Model, Tag,
+    counts::keys::word_hash,
     document::{Options, SentenceRecord, Spans, Words},
-    kernels::{Activations, Clip, Kernel, LANES},
+    kernels::{Activations, Bags, Clip, Kernel, LANES},
     memo::Memo,
     model::network::{END_OUTPUTS, run_layers},
     shallow::iob::Scheme,
 };
+use std::ops::Range;
 
-/// What the tagger finds in a batch.
+/// What the tagger finds in a batch. What a model lacks, or nothing asked for, is empty.
+#[derive(Default)]
 pub struct Tagged {
     pub vectors: Activations,
-    /// These two are empty unless asked for.
+    /// The embedding row of each word's whole form.
+    pub word_rows: Vec<u32>,
+    /// A hash of each word, for a model that looks up counts.
+    pub word_hashes: Vec<u64>,
+    /// Numbered as the model's tags are, even if they came with the input.
     pub tags: Vec<u16>,
     pub entities: Spans,
     /// The outputs of the boundary head.
     pub boundaries: Vec<[f32; LANES]>,
     pub sentences: Vec<SentenceRecord>,
+}
+
+impl Tagged {
+    /// The words of each sentence.
+    pub fn sentence_words(&self) -> impl Iterator<Item = Range<u32>> {
+        self.sentences.iter().map(|sentence| sentence.words.clone())
+    }
 }
 
 /// One thread's buffers.
@@ -41,54 +55,85 @@ impl Default for Tagger {
 
 impl Tagger {
     pub fn tag(&mut self, model: &Model, kernel: Kernel, words: &Words, options: &Options) -> Tagged {
-        let network = &model.network;
-        let windows = Windows::over(words.passages.iter().map(|passage| passage.words.clone()));
-        let mut inputs = self.embed(model, kernel, words);
-        if windows.overlap() {
-            inputs = inputs.gather(&windows.words, 1);
+        let (network, mut tagged) = (&model.network, Tagged::default());
+        if model.reads_tags() {
+            tagged.sentences = sentences::find(words, |_| 0.0);
+            if !options.predicts(Annotations::TREES) {
+                return tagged;
+            }
+            tagged.tags = given_tags(model, words);
         }
-        let mut vectors = run_layers(&network.tagger, kernel, &inputs, &windows.sequences);
-        if windows.overlap() {
-            vectors = vectors.gather(&windows.rows, 1);
+        let bags = self.bags(model, words, &mut tagged);
+        if !network.tagger.is_empty() {
+            tagged.vectors = vectors(model, kernel, words, &bags);
         }
-
-        let boundaries = network.boundaries.logits(kernel, &vectors, Clip::Rectified);
-        let end_odds =
-            |word: u32| boundaries[word as usize][END_OUTPUTS.start + 1] - boundaries[word as usize][END_OUTPUTS.start];
-        let sentences = sentences::find(words, end_odds);
-        let tags =
-            options.predicts(Annotations::TAGS).then(|| network.tags.classify(kernel, &vectors, Clip::Symmetric));
-        let entities = options.predicts(Annotations::ENTITIES).then(|| {
+        if model.counts.is_some() {
+            let hash = |word| word_hash(words.forms.get(word), &mut self.scratch);
+            tagged.word_hashes = (0..words.len() as usize).map(hash).collect();
+        }
+        if let Some(head) = &network.boundaries {
+            tagged.boundaries = head.logits(kernel, &tagged.vectors, Clip::Rectified);
+        }
+        if !model.reads_tags() {
+            let ends = |word: u32| &tagged.boundaries[word as usize][END_OUTPUTS];
+            tagged.sentences = sentences::find(words, |word| ends(word)[1] - ends(word)[0]);
+        }
+        if let Some(head) = network.tags.as_ref().filter(|_| options.predicts(Annotations::TAGS)) {
+            tagged.tags = head.classify(kernel, &tagged.vectors, Clip::Symmetric);
+        }
+        if let Some(head) = network.entities.as_ref().filter(|_| options.predicts(Annotations::ENTITIES)) {
             let (scheme, scores) =
-                (Scheme::new(&model.labels.entities), network.entities.logits(kernel, &vectors, Clip::Rectified));
-            let (width, sentences) = (
-                model.labels.entities.len().next_multiple_of(LANES),
-                sentences.iter().map(|sentence| sentence.words.clone()),
-            );
-            Spans { list: scheme.best_spans(scores.as_flattened(), width, sentences), kinds: scheme.kinds }
-        });
-        Tagged {
-            tags: tags.unwrap_or_default(),
-            entities: entities.unwrap_or_default(),
-            sentences,
-            boundaries,
-            vectors,
+                (Scheme::new(&model.labels.entities), head.logits(kernel, &tagged.vectors, Clip::Rectified));
+            let width = model.labels.entities.len().next_multiple_of(LANES);
+            let list = scheme.best_spans(scores.as_flattened(), width, tagged.sentence_words());
+            tagged.entities = Spans { list, kinds: scheme.kinds };
         }
+        tagged
     }
 
-    fn embed(&mut self, model: &Model, kernel: Kernel, words: &Words) -> Activations {
-        let mut rows = Vec::with_capacity(words.len() as usize * (FORM_FEATURES + 1));
+    /// Each word's embedding rows: those of its form, and of its given tag or else its spacing.
+    fn bags(&mut self, model: &Model, words: &Words, tagged: &mut Tagged) -> Bags {
+        let mut bags = Bags::with_capacity(words.len() as usize, FORM_FEATURES + 3);
+        tagged.word_rows.reserve(words.len() as usize);
         for passage in &words.passages {
             let mut space_before = true;
             for word in passage.words.start as usize..passage.words.end as usize {
                 let space_after = words.space_after[word] || word + 1 == passage.words.end as usize;
-                rows.push(spacing_row(space_before, space_after));
-                rows.extend(
-                    self.rows.get(words.forms.locate(word), 0, |form| model.features.of(form, &mut self.scratch)),
-                );
+                match tagged.tags.get(word) {
+                    Some(&tag) => bags.add(model.derived.tag_rows[usize::from(tag)]),
+                    None => bags.add([spacing_row(space_before, space_after)]),
+                }
+                let form =
+                    self.rows.get(words.forms.locate(word), 0, |form| model.features.of(form, &mut self.scratch));
+                tagged.word_rows.push(form[0]);
+                bags.push(form);
                 space_before = space_after;
             }
         }
-        kernel.sum_rows(&model.embeddings, model.sizes.embedding, &rows, FORM_FEATURES + 1)
+        bags
     }
+}
+
+fn vectors(model: &Model, kernel: Kernel, words: &Words, bags: &Bags) -> Activations {
+    let windows = Windows::over(words.passages.iter().map(|passage| passage.words.clone()));
+    let mut inputs = kernel.sum_rows(&model.embeddings, model.sizes.embedding, bags, Clip::Symmetric);
+    if windows.overlap() {
+        inputs = inputs.gather(&windows.words, 1);
+    }
+    let vectors = run_layers(&model.network.tagger, kernel, &inputs, &windows.sequences);
+    if windows.overlap() { vectors.gather(&windows.rows, 1) } else { vectors }
+}
+
+/// A tag that the model has not seen is read as the nearest that it has.
+fn given_tags(model: &Model, words: &Words) -> Vec<u16> {
+    let number = |tag: &Tag| {
+        model
+            .derived
+            .tag_numbers
+            .get(tag)
+            .copied()
+            .unwrap_or_else(|| tag.nearest(&model.labels.tags).unwrap_or(0) as u16)
+    };
+    let numbers: Vec<u16> = words.kept.labels.tags.iter().map(number).collect();
+    words.kept.annotation.tags.iter().map(|&tag| numbers[usize::from(tag)]).collect()
 }

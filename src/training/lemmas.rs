@@ -7,9 +7,10 @@ use super::{
 use crate::{
     Tag,
     collator::lemmas::{self, Case, Edit, LemmaRules},
-    text::{common_prefix, straighten, suffix},
+    text::{common_prefix, hash, straighten, suffix},
 };
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
 /// A silver lemma gives way to a base form that is this many times as well attested.
 const BETTER_ATTESTED: u64 = 20;
@@ -17,10 +18,20 @@ const BETTER_ATTESTED: u64 = 20;
 /// A form and tag, their commonest lemma, and its count. Quotes are straight.
 type Entry = ((String, u16), String, u64);
 
+/// A prefix gets rules of its own once this many different forms lose it.
+const PREFIX_FORMS: u64 = 10;
+
 /// Each form votes once for its endings, since an unlisted form is like the rare ones. Only what a
-/// shorter ending would get wrong is stored.
-pub fn learn(corpus: &Corpus, tags: &[Tag]) -> LemmaRules {
+/// shorter ending would get wrong is stored. `known` rules keep their endings.
+pub fn learn(corpus: &Corpus, tags: &[Tag], known: Option<&LemmaRules>) -> LemmaRules {
     let (treebank, silver) = (entries(corpus, false), entries(corpus, true));
+    if known.is_none() && treebank.iter().chain(&silver).all(|(_, lemma, _)| lemma == "_") {
+        // The data has no lemmas, so the model claims none.
+        return LemmaRules {
+            edits: vec![Edit { strip: u32::MAX as usize, append: "_".into(), ..Edit::default() }],
+            ..LemmaRules::default()
+        };
+    }
     let checker = Checker::new(&treebank, &silver, tags);
     let mut by_form = Votes::new();
     for (key, lemma, _) in &treebank {
@@ -31,12 +42,25 @@ pub fn learn(corpus: &Corpus, tags: &[Tag]) -> LemmaRules {
     }
     let forms = by_form.winners();
 
-    let (mut rules, mut edits) = (LemmaRules::default(), Numbered::starting_with(Edit::default()));
-    for length in 0..=lemmas::MAX_ENDING {
+    let mut rules = known.cloned().unwrap_or_else(|| LemmaRules {
+        edits: vec![Edit::default()],
+        straight_quotes: has_straight_lemmas(corpus),
+        prefixes: prefixes(forms.iter().map(|(_, edit, _)| edit)),
+        ..LemmaRules::default()
+    });
+    let mut edits = Numbered::starting_with(rules.edits.clone());
+    let levels =
+        [false, true].into_iter().flat_map(|prefixed| (0..=lemmas::MAX_ENDING).map(move |length| (prefixed, length)));
+    for (prefixed, length) in levels.filter(|_| known.is_none()) {
         let mut by_ending = Votes::new();
         for ((form, tag), edit, _) in &forms {
-            if let Some(key) = lemmas::ending_keys(form, *tag).nth(length) {
-                by_ending.cast((key, rules.by_ending(form, *tag)), edit, 1);
+            let prefix = rules.prefix_of(form);
+            if let Some(key) = lemmas::ending_keys(form, *tag).nth(length).filter(|_| prefix.is_some() == prefixed) {
+                by_ending.cast(
+                    (key ^ prefix.map_or(0, |prefix| hash(prefix, 0)), rules.by_ending(form, *tag)),
+                    edit,
+                    1,
+                );
             }
         }
         for ((key, shorter), edit, votes) in by_ending.winners() {
@@ -47,24 +71,56 @@ pub fn learn(corpus: &Corpus, tags: &[Tag]) -> LemmaRules {
         }
     }
     for ((form, tag), edit, _) in &forms {
-        if let Some(rule) = edits.number(edit).filter(|&rule| rule != rules.by_ending(form, *tag)) {
+        if let Some(rule) = edits.number(edit).filter(|&rule| rule != rules.look_up(form, *tag, &mut String::new())) {
             rules.table.insert(lemmas::form_key(form, *tag), rule);
         }
     }
-    LemmaRules { edits: edits.0, straight_quotes: has_straight_lemmas(corpus), ..rules }
+    LemmaRules { edits: edits.0, ..rules }
 }
 
-/// The edit that keeps most of the form.
+fn prefixes<'a>(edits: impl Iterator<Item = &'a Edit>) -> Vec<String> {
+    let mut votes = Votes::new();
+    edits
+        .filter_map(|edit| edit.prefix.as_ref())
+        .for_each(|(old, _)| votes.cast((Reverse(old.len()), old.to_lowercase()), (), 1));
+    votes
+        .winners()
+        .into_iter()
+        .filter(|((_, old), (), forms)| *forms >= PREFIX_FORMS && !old.is_empty())
+        .map(|((_, old), ..)| old)
+        .collect()
+}
+
+/// The edit that keeps most of the form. It changes the start only to keep three characters more.
 fn edit(form: &str, lemma: &str) -> Edit {
-    let mut best: Option<Edit> = None;
+    let starts = |text: &str| text.char_indices().map(|(at, _)| at).take(7).collect::<Vec<_>>();
+    let mut best = (i64::MIN, Edit::default());
     for case in [Case::Keep, Case::Lower, Case::Title] {
         let mut cased = String::new();
         Edit { case, ..Edit::default() }.apply(form, &mut cased);
-        let shared = common_prefix(&cased, lemma);
-        let edit = Edit { case, strip: cased[shared..].chars().count(), append: lemma[shared..].into() };
-        best = best.filter(|best| best.strip <= edit.strip).or(Some(edit));
+        for (old, new) in
+            starts(&cased).into_iter().flat_map(|old| starts(lemma).into_iter().map(move |new| (old, new)))
+        {
+            let (shared, moved) = (common_prefix(&cased[old..], &lemma[new..]), old + new > 0);
+            let kept = cased[old..old + shared].chars().count() as i64 - 2 * i64::from(moved);
+            if kept > best.0 {
+                let prefix = moved.then(|| (cased[..old].into(), lemma[..new].into()));
+                best = (
+                    kept,
+                    Edit {
+                        case,
+                        strip: cased[old + shared..].chars().count(),
+                        append: lemma[new + shared..].into(),
+                        prefix,
+                    },
+                );
+            }
+        }
+        if lemma == cased {
+            break;
+        }
     }
-    best.unwrap_or_default()
+    best.1
 }
 
 fn entries(corpus: &Corpus, silver: bool) -> Vec<Entry> {

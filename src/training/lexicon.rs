@@ -2,7 +2,7 @@
 
 use super::{
     corpus::Corpus,
-    recipe::Vocabulary,
+    settings::Vocabulary,
     votes::{Numbered, Votes},
 };
 use crate::{
@@ -17,7 +17,8 @@ fn folded(text: &str) -> String {
     text.chars().map(fold).collect()
 }
 
-pub fn features(corpus: &Corpus, vocabulary: &Vocabulary) -> Features {
+/// With `known` features, the words that they lack are added.
+pub fn features(corpus: &Corpus, vocabulary: &Vocabulary, known: Option<&Features>) -> Features {
     let mut counts = vec![0; corpus.strings.strings.len()];
     corpus.weighted_words().for_each(|(word, weight)| counts[word.form as usize] += weight);
     let mut votes = Votes::new();
@@ -26,12 +27,13 @@ pub fn features(corpus: &Corpus, vocabulary: &Vocabulary) -> Features {
     }
     let mut words = votes.winners();
     words.sort_by_key(|&(_, (), count)| Reverse(count));
-    Features::new(words.iter().take(vocabulary.words).map(|(word, ..)| word.as_str()), vocabulary.affix_buckets)
+    let words = words.iter().take(vocabulary.words).map(|(word, ..)| word.as_str());
+    known.map_or_else(|| Features::new(words.clone(), vocabulary.buckets()), |known| known.extended(words.clone()))
 }
 
 /// Each token votes once for its endings, since an unlisted token is like the rare ones. Only what
-/// a shorter ending would get wrong is stored.
-pub fn multiword_rules(corpus: &Corpus) -> MultiwordRules {
+/// a shorter ending would get wrong is stored. `known` rules keep their endings.
+pub fn multiword_rules(corpus: &Corpus, known: Option<&MultiwordRules>) -> MultiwordRules {
     let mut seen = FxHashMap::<(&str, Vec<u32>), u64>::default();
     for paragraph in &corpus.paragraphs {
         for (token, words) in corpus.tokens(paragraph) {
@@ -49,17 +51,21 @@ pub fn multiword_rules(corpus: &Corpus) -> MultiwordRules {
     let tokens = by_token.winners();
 
     let mut by_ending = Votes::new();
-    for (token, expansion, _) in &tokens {
+    for (token, expansion, _) in tokens.iter().filter(|_| known.is_none()) {
         multiword::endings(token).for_each(|ending| by_ending.cast((ending.len(), ending), expansion, 1));
     }
-    let (mut rules, mut expansions) = (MultiwordRules::default(), Numbered::starting_with(None));
+    let mut rules = known.cloned().unwrap_or_default();
+    let mut expansions =
+        Numbered::starting_with([None].into_iter().chain(rules.expansions.drain(..).map(Some)).collect());
     for ((_, ending), expansion, votes) in by_ending.winners() {
         if let Some(rule) = expansions.number(expansion).filter(|&rule| votes >= 3 && rule != rules.by_ending(ending)) {
             rules.table.insert(multiword::ending_key(ending), rule);
         }
     }
     for (token, expansion, _) in &tokens {
-        if let Some(rule) = expansions.number(expansion).filter(|&rule| rule != rules.by_ending(token)) {
+        if let Some(rule) =
+            expansions.number(expansion).filter(|&rule| rule != rules.look_up(token, &mut String::new()))
+        {
             rules.table.insert(multiword::token_key(token), rule);
         }
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 /// Replaces logits by the gradient of `weight` times the loss, and returns the gold class's probability.
 /// The row is padded to whole vectors, and only its first `classes` count.
-fn cross_entropy(kernel: Kernel, row: &mut [f32], classes: usize, gold: usize, weight: f32) -> f32 {
+pub fn cross_entropy(kernel: Kernel, row: &mut [f32], classes: usize, gold: usize, weight: f32) -> f32 {
     row[classes..].fill(f32::MIN);
     kernel.softmax(row);
     let probability = row[gold];
@@ -45,19 +45,21 @@ pub fn classes(
 }
 
 /// Chooses each row's head within its group. `heads` holds rows; a root has its own, and a node
-/// that has none is not scored. Returns the probability of each gold head.
+/// that has none is not scored. Returns the probability of each gold head. `more` gets each
+/// group's number and scores, and may return the gradient of a further loss on them.
 pub fn arcs(
     tape: &mut Tape,
     vectors: Node,
     distances: usize,
     groups: &[Range<u32>],
     heads: &[Option<u32>],
+    mut more: impl FnMut(usize, &Matrix) -> Option<Matrix>,
 ) -> Vec<f32> {
     let (kernel, biases) = (tape.kernel, &tape.layers[distances].biases);
     let (vectors, gradient) = tape.value_and_gradient(vectors);
     let size = vectors.width / 2;
     let (mut probabilities, mut d_biases) = (Vec::new(), vec![0.0; biases.len()]);
-    for group in groups {
+    for (number, group) in groups.iter().enumerate() {
         let (first, count) = (group.start as usize, group.len());
         let padded = count.next_multiple_of(LANES);
         let (mut as_dependent, mut as_head) = (Matrix::zeros(count, size), Matrix::zeros(padded, size));
@@ -69,15 +71,19 @@ pub fn arcs(
         let mut scores = Matrix::zeros(count, padded).plus_product(kernel, as_dependent.view(), &as_head.transposed());
 
         for dependent in 0..count {
+            for (head, score) in scores.row_mut(dependent)[..count].iter_mut().enumerate() {
+                *score = *score * ARC_SCALE + biases[distance_index(dependent, head)];
+            }
+        }
+        let d_more = more(number, &scores);
+        for dependent in 0..count {
             let row = scores.row_mut(dependent);
             let Some(gold) = heads[first + dependent] else {
                 row.fill(0.0);
                 continue;
             };
-            for (head, score) in row[..count].iter_mut().enumerate() {
-                *score = *score * ARC_SCALE + biases[distance_index(dependent, head)];
-            }
             probabilities.push(cross_entropy(kernel, row, count, gold as usize - first, 1.0));
+            d_more.iter().for_each(|d_more| add(row, d_more.row(dependent)));
             for (head, d_score) in row[..count].iter_mut().enumerate() {
                 d_biases[distance_index(dependent, head)] += *d_score;
                 *d_score *= ARC_SCALE;

@@ -15,6 +15,8 @@ const BETAS: [f32; 2] = [0.9, 0.99];
 const MOMENTUM: f32 = 0.95;
 /// The greatest norm of a step's gradient, as a mean over its words.
 const MAX_NORM: f32 = 1.0;
+/// An arc adds up dozens of count features, so each moves less than other weights.
+const SPARSE_RATE: f32 = 0.3;
 /// Embedding rows are dealt to this many tasks. It is fixed, so that sums do not depend on the threads.
 const ROW_TASKS: usize = 8;
 
@@ -78,7 +80,7 @@ impl Optimizer {
             sum
         };
         let layers: Vec<Matrix> = (0..self.weights.layers.len()).into_par_iter().map(sum).collect();
-        let words = shards.iter().map(|shard| shard.features.len()).sum::<usize>() as f32;
+        let words = shards.iter().map(|shard| shard.words).sum::<usize>() as f32;
         let norm = layers.iter().flat_map(|layer| &layer.values).map(|g| g * g).sum::<f32>().sqrt();
 
         self.steps += 1;
@@ -95,6 +97,13 @@ impl Optimizer {
             .into_par_iter()
             .with_max_len(1)
             .for_each(|(g, w, m, s)| update.layer(g, w, m, s));
+
+        let mut sparse = vec![0.0; weights.sparse.len()];
+        shards.iter().flat_map(|shard| &shard.sparse).for_each(|&(index, term)| sparse[index as usize] += term);
+        for (at, gradient) in sparse.into_iter().enumerate().filter(|&(_, gradient)| gradient != 0.0) {
+            let update = Update { rate: SPARSE_RATE * rate, ..update };
+            update.adam(&[gradient], &mut weights.sparse[at..], &mut means.sparse[at..], &mut squares.sparse[at..]);
+        }
 
         // A row moves only in the steps that use it, so it moves further.
         let update = Update { rate: 2.0 * rate, ..update };
@@ -114,7 +123,7 @@ impl Optimizer {
 fn row_gradients(shards: &[Gradient], first: usize, count: usize) -> impl Iterator<Item = (usize, Vec<f32>)> {
     let mut sums = vec![Vec::new(); count];
     for shard in shards {
-        for (word, rows) in shard.features.iter().enumerate() {
+        for (word, rows) in shard.bags.iter().enumerate() {
             for &row in rows {
                 if let Some(sum) = sums.get_mut((row as usize).wrapping_sub(first)) {
                     sum.resize(shard.inputs.width, 0.0);

@@ -1,120 +1,99 @@
-//! What to train and how, as a TOML file.
+//! A recipe: the settings that a user gives, as TOML. The others come from the defaults and the data.
 
-use crate::{Error, model::network::Sizes};
-use serde::{Deserialize, Serialize};
-use std::{num::NonZeroU32, path::Path};
+use super::settings::Settings;
+use crate::{Error, model::stages::Stages};
+use std::path::{Path, PathBuf};
+use toml::{Table, Value};
 
-/// The settings of a training run. `recipes/en-fast.toml` explains each.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+const BUILT_IN: [(&str, &str); 4] = [
+    ("default", ""),
+    ("en-fast", include_str!("../../recipes/en-fast.toml")),
+    ("en-accurate", include_str!("../../recipes/en-accurate.toml")),
+    ("chunk-and-pass", include_str!("../../recipes/chunk-and-pass.toml")),
+];
+const DEFAULTS: &str = include_str!("../../recipes/default.toml");
+
+/// What to train and how. `recipes/default.toml` explains each setting.
+#[derive(Clone, Debug, Default)]
 pub struct Recipe {
-    pub(super) name: String,
-    pub(super) language: String,
-    pub(super) licence: String,
-    /// Fixes every random choice.
-    pub seed: u32,
-    pub(super) network: Sizes,
-    pub(super) vocabulary: Vocabulary,
-    pub(super) chunks: Chunks,
-    pub(super) training: Schedule,
-    pub(super) loss: LossWeights,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Vocabulary {
-    pub words: usize,
-    pub affix_buckets: NonZeroU32,
-    pub min_tag_count: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Chunks {
-    pub relations: Vec<String>,
-    pub confidence: f32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Schedule {
-    pub steps: u64,
-    pub batch_words: usize,
-    pub treebank_weight: NonZeroU32,
-    pub learning_rate: f32,
-    pub warmup_steps: u64,
-    pub weight_decay: f32,
-    pub word_dropout: f32,
-    pub spaced_paragraphs: f32,
-    pub rounded_share: f32,
-    pub checkpoint_steps: NonZeroU32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LossWeights {
-    pub tags: f32,
-    pub sentence_ends: f32,
-    pub chunks: f32,
-    pub entities: f32,
-}
-
-impl Chunks {
-    /// A listed relation stands for its subtypes too.
-    pub fn may_hold(&self, deprel: &str) -> bool {
-        let universal = deprel.split(':').next().unwrap_or(deprel);
-        self.relations.iter().any(|relation| relation == deprel || relation == universal)
-    }
-}
-
-impl Schedule {
-    /// Whether this step computes with the weights rounded to int8.
-    pub fn rounds(&self, step: u64) -> bool {
-        step as f32 >= self.steps as f32 * (1.0 - self.rounded_share)
-    }
-
-    /// Rises through the warm-up, then falls in a line to zero.
-    pub fn rate(&self, step: u64) -> f32 {
-        let warm = ((step + 1) as f32 / self.warmup_steps.max(1) as f32).min(1.0);
-        self.learning_rate * warm * (1.0 - step as f32 / self.steps as f32)
-    }
+    path: PathBuf,
+    table: Table,
 }
 
 impl Recipe {
     /// The built-in recipe of that name, or else the file at that path.
     pub fn open(name_or_path: &Path) -> Result<Self, Error> {
-        let text = match name_or_path.to_str() {
-            Some("en-fast") => include_str!("../../recipes/en-fast.toml").into(),
-            _ => crate::formats::read_to_string(name_or_path)?,
+        let text = match BUILT_IN.iter().find(|(name, _)| name_or_path == Path::new(name)) {
+            Some(&(_, text)) => text.into(),
+            None if !name_or_path.exists() => {
+                let names = BUILT_IN.map(|(name, _)| name).join(", ");
+                return Err(Error::file(name_or_path, format!("no such file; the built-in recipes are: {names}")));
+            }
+            None => crate::formats::read_to_string(name_or_path)?,
         };
-        Recipe::parse(&text).map_err(|cause| Error::file(name_or_path, cause))
+        Ok(Recipe { path: name_or_path.into(), table: parse(&text).map_err(|cause| Error::file(name_or_path, cause))? })
     }
 
-    pub(super) fn to_toml(&self) -> String {
-        toml::to_string(self).expect("a recipe is plain data")
+    /// Replaces one setting, such as `training.dropout`. A value that does not fit it as TOML is taken as a string.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        let table = parse(&format!("{key} = {value}")).or_else(|fault| {
+            parse(&format!("{key} = {}", Value::from(value)))
+                .map_err(|as_text| if value.starts_with(char::is_alphabetic) { as_text } else { fault })
+        });
+        let cause = |cause: String| cause.lines().last().unwrap_or_default().to_owned();
+        overlay(
+            &mut self.table,
+            &table.map_err(|fault| Error::File { place: format!("{key}={value}"), cause: cause(fault) })?,
+        );
+        Ok(())
     }
 
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
-        let recipe: Recipe = toml::from_str(text).map_err(|error| error.to_string())?;
-        recipe.network.check()?;
-        let Schedule {
-            steps,
-            batch_words,
-            learning_rate,
-            word_dropout,
-            spaced_paragraphs,
-            rounded_share,
-            weight_decay,
-            ..
-        } = recipe.training;
-        if steps == 0 || batch_words == 0 {
-            return Err("steps and batch_words must be above 0".into());
+    /// Whether it gives a setting.
+    pub fn has(&self, key: &str) -> bool {
+        match key.split_once('.') {
+            Some((table, key)) => self.table.get(table).is_some_and(|table| table.get(key).is_some()),
+            None => self.table.contains_key(key),
         }
-        let shares =
-            [learning_rate, weight_decay, word_dropout, spaced_paragraphs, rounded_share, recipe.chunks.confidence];
-        if !shares.iter().all(|share| (0.0..=1.0).contains(share)) {
-            return Err("learning_rate, weight_decay, word_dropout, spaced_paragraphs, rounded_share and confidence must lie from 0 to 1".into());
+    }
+
+    /// Also checks all that does not depend on the data.
+    pub(crate) fn stages(&self) -> Result<Stages, Error> {
+        Ok(self.over(&defaults())?.stages)
+    }
+
+    /// Its settings, with `others` for those that it leaves out.
+    pub(super) fn over(&self, others: &Settings) -> Result<Settings, Error> {
+        let mut table = Table::try_from(others).expect("settings are plain data");
+        overlay(&mut table, &self.table);
+        let settings = table
+            .try_into()
+            .map_err(|error| error.to_string())
+            .and_then(|settings: Settings| settings.check().map(|()| settings));
+        settings.map_err(|cause| Error::file(&self.path, cause))
+    }
+
+    /// The settings in a model's file.
+    pub(super) fn of_model(text: &str) -> Result<Settings, Error> {
+        Recipe { path: "the model's recipe".into(), table: parse(text).map_err(Error::Training)? }.over(&defaults())
+    }
+}
+
+pub(super) fn defaults() -> Settings {
+    toml::from_str(DEFAULTS).expect("the default recipe is valid")
+}
+
+/// Reading it as settings first gives a wrong key or type its line.
+fn parse(text: &str) -> Result<Table, String> {
+    toml::from_str::<Settings>(text)
+        .and_then(|_| toml::from_str(text))
+        .map_err(|error| error.to_string().trim_end().into())
+}
+
+fn overlay(below: &mut Table, above: &Table) {
+    for (key, value) in above {
+        match (below.get_mut(key), value) {
+            (Some(Value::Table(below)), Value::Table(above)) => overlay(below, above),
+            _ => _ = below.insert(key.clone(), value.clone()),
         }
-        Ok(recipe)
     }
 }

@@ -6,10 +6,13 @@ use crate::splitter::{
     boundaries::{Boundaries, KINDS, WEIGHT_BITS, kinds},
     graphemes::Graphemes,
 };
+use crate::text::is_spacing;
 use fastrand::Rng;
 
 /// Two kinds of letter that part less often than this are never parted.
 const JOINED_BELOW: f64 = 0.003;
+/// Spaces are judged too, if this many tokens hold one.
+const MIN_SPACED: usize = 10;
 const RATE: f32 = 0.1;
 /// Epochs go on until this many words are seen, within the two bounds.
 const WORDS_SEEN: usize = 20_000_000;
@@ -42,9 +45,21 @@ impl Example {
     }
 }
 
-pub fn train(corpus: &Corpus, seed: u64) -> Boundaries {
-    let mut boundaries = Boundaries { joined: joined_kinds(corpus), weights: vec![] };
-    let (mut weights, mut squares) = (vec![0.0_f32; 1 << WEIGHT_BITS], vec![0.1_f32; 1 << WEIGHT_BITS]);
+/// With `known` boundaries, it goes on from their weights, and gently.
+pub fn train(corpus: &Corpus, seed: u64, known: Option<&Boundaries>) -> Boundaries {
+    let spaced = corpus
+        .words
+        .iter()
+        .filter(|word| word.token.is_some_and(|token| corpus.strings.get(token).contains(is_spacing)))
+        .count();
+    let fresh = || Boundaries {
+        joined: joined_kinds(corpus),
+        weights: vec![0; 1 << WEIGHT_BITS],
+        spaces: spaced >= MIN_SPACED,
+    };
+    let mut boundaries = known.cloned().unwrap_or_else(fresh);
+    let mut weights: Vec<f32> = boundaries.weights.iter().map(|&weight| f32::from(weight as i8) / UNITS).collect();
+    let mut squares = vec![if known.is_some() { 4.0_f32 } else { 0.1 }; 1 << WEIGHT_BITS];
     let (mut example, mut addresses, mut ends) = (Example::default(), Addresses::default(), vec![]);
     let (mut paragraphs, mut rng) = (corpus.epoch(), Rng::with_seed(seed));
     for _ in 0..(WORDS_SEEN / corpus.words.len()).clamp(EPOCHS.0, EPOCHS.1) {
@@ -52,19 +67,21 @@ pub fn train(corpus: &Corpus, seed: u64) -> Boundaries {
         for paragraph in &paragraphs {
             example.read(corpus, paragraph);
             ends.clear();
-            for run in example.graphemes.runs() {
-                let learn = |at, features: &[u32; _]| {
+            let mut runs = example.graphemes.runs().peekable();
+            while let Some(mut run) = runs.next() {
+                let mut learn = |at, features: &[u32]| {
                     let score: f32 = features.iter().map(|&index| weights[index as usize]).sum();
                     let splits = example.splits(at);
                     let error = f32::from(splits) - 1.0 / (1.0 + (-score).exp());
                     if error.abs() > 1e-3 {
-                        for index in features.map(|index| index as usize) {
+                        for index in features.iter().map(|&index| index as usize) {
                             squares[index] += error * error;
                             weights[index] += RATE * error / squares[index].sqrt();
                         }
                     }
                     splits
                 };
+                boundaries.join(&example.graphemes, &mut run, &mut runs, &mut learn);
                 boundaries.split(&example.graphemes, run, &mut addresses, learn, &mut ends);
             }
         }

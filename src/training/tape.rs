@@ -2,11 +2,12 @@
 
 use super::{
     matrix::{Matrix, add},
+    objective::Gradient,
     recurrent::Recurrence,
     weights::Dense,
 };
 use crate::{
-    kernels::{ACTIVATION_LIMIT, Clip, Kernel},
+    kernels::{ACTIVATION_LIMIT, Bags, Clip, Kernel},
     model::network::{BiGru, Head},
 };
 use std::ops::Range;
@@ -17,18 +18,40 @@ pub struct Node(usize);
 
 /// How a node was computed.
 enum Operation {
-    Input,
+    /// With its first row among all the inputs.
+    Input(usize),
     Dense(Node, usize),
     Clip(Node, Clip),
-    Mask(Node, Vec<f32>),
+    Mask(Node, Mask),
     Sum(Node, Node),
     Gather(Node, Vec<u32>),
+    /// For each term, its rows and the rows that they are added to.
+    Scatter(Vec<(Node, Vec<[u32; 2]>)>),
     /// For each direction, the input products, the recurrent layer and the run.
     Gru(Vec<(Node, usize, Recurrence)>),
 }
 
+/// A random byte for each value, which is dropped if that is below the limit.
+struct Mask(Vec<u8>, u8);
+
+impl Mask {
+    fn new(share: f32, values: usize, rng: &mut fastrand::Rng) -> Option<Self> {
+        let limit = Some((256.0 * share).round() as u8).filter(|&limit| limit > 0)?;
+        let mut bytes = vec![0; values];
+        rng.fill(&mut bytes);
+        Some(Mask(bytes, limit))
+    }
+
+    fn factors(&self) -> impl Iterator<Item = f32> {
+        let (limit, scale) = (self.1, 256.0 / (256.0 - f32::from(self.1)));
+        self.0.iter().map(move |&byte| if byte < limit { 0.0 } else { scale })
+    }
+}
+
 pub struct Tape<'a> {
     pub kernel: Kernel,
+    embeddings: &'a Matrix,
+    bags: Bags,
     pub layers: &'a [Dense],
     /// The gradient of each layer.
     pub d_layers: Vec<Matrix>,
@@ -39,9 +62,18 @@ pub struct Tape<'a> {
 }
 
 impl<'a> Tape<'a> {
-    pub fn new(kernel: Kernel, layers: &'a [Dense]) -> Self {
+    pub fn new(kernel: Kernel, embeddings: &'a Matrix, layers: &'a [Dense]) -> Self {
         let d_layers = layers.iter().map(|layer| Matrix::zeros(layer.inputs() + 1, layer.biases.len())).collect();
-        Tape { kernel, layers, d_layers, values: vec![], gradients: vec![], operations: vec![] }
+        Tape {
+            kernel,
+            embeddings,
+            bags: Bags::default(),
+            layers,
+            d_layers,
+            values: vec![],
+            gradients: vec![],
+            operations: vec![],
+        }
     }
 
     fn push(&mut self, value: Matrix, operation: Operation) -> Node {
@@ -57,21 +89,22 @@ impl<'a> Tape<'a> {
         (value, self.gradients[node.0].get_or_insert_with(|| value.zeros_like()))
     }
 
-    /// The first node must be this one: for each word, the clipped sum of its rows of the table.
-    pub fn embed<const N: usize>(&mut self, table: &Matrix, features: &[[u32; N]]) -> Node {
-        let mut sums = Matrix::zeros(features.len(), table.width);
-        for (word, rows) in features.iter().enumerate() {
-            rows.iter().for_each(|&row| add(sums.row_mut(word), table.row(row as usize)));
+    /// For each bag, the clipped sum of its embeddings.
+    pub fn embed(&mut self, bags: &Bags) -> Node {
+        let (mut sums, first) = (Matrix::zeros(bags.len(), self.embeddings.width), self.bags.len());
+        for (index, rows) in bags.iter().enumerate() {
+            rows.iter().for_each(|&row| add(sums.row_mut(index), self.embeddings.row(row as usize)));
+            self.bags.push(rows.iter().copied());
         }
-        let sums = self.push(sums, Operation::Input);
+        let sums = self.push(sums, Operation::Input(first));
         self.clip(sums, Clip::Symmetric)
     }
 
     /// Zeroes a `share` of the values, and scales the others up to keep the mean.
     pub fn dropout(&mut self, input: Node, share: f32, rng: &mut fastrand::Rng) -> Node {
-        let x = &self.values[input.0];
-        let mask: Vec<f32> = x.values.iter().map(|_| f32::from(rng.f32() >= share) / (1.0 - share)).collect();
-        let values = x.values.iter().zip(&mask).map(|(value, factor)| value * factor).collect();
+        let (x, mask) = (&self.values[input.0], Mask::new(share, self.values[input.0].values.len(), rng));
+        let Some(mask) = mask else { return input };
+        let values = x.values.iter().zip(mask.factors()).map(|(value, factor)| value * factor).collect();
         self.push(Matrix { width: x.width, values }, Operation::Mask(input, mask))
     }
 
@@ -122,27 +155,43 @@ impl<'a> Tape<'a> {
         self.push(output, operation)
     }
 
-    /// The input plus the states.
-    pub fn residual_gru(&mut self, input: Node, layer: &BiGru<usize>, sequences: &[Range<u32>]) -> Node {
-        let states = self.gru(input, layer, sequences);
-        self.sum(input, states)
-    }
-
     pub fn sum(&mut self, left: Node, right: Node) -> Node {
         let mut sum = self.values[left.0].clone();
         add(&mut sum.values, &self.values[right.0].values);
         self.push(sum, Operation::Sum(left, right))
     }
 
-    /// Returns the gradients of the input and of each layer.
-    pub fn backward(mut self) -> (Matrix, Vec<Matrix>) {
-        let (kernel, layers) = (self.kernel, self.layers);
+    /// So many `rows`, each the sum of the rows of the terms that name it.
+    pub fn scatter(&mut self, terms: Vec<(Node, Vec<[u32; 2]>)>, rows: usize) -> Node {
+        let mut sums = Matrix::zeros(rows, self.values[terms[0].0.0].width);
+        for (term, targets) in &terms {
+            targets
+                .iter()
+                .for_each(|&[from, to]| add(sums.row_mut(to as usize), self.values[term.0].row(from as usize)));
+        }
+        self.push(sums, Operation::Scatter(terms))
+    }
+
+    /// The gradients of the embeddings and of each layer.
+    pub fn backward(mut self) -> Gradient {
+        let (kernel, layers, mut inputs) =
+            (self.kernel, self.layers, Matrix::zeros(self.bags.len(), self.embeddings.width));
         while let (Some(operation), Some(value), Some(gradient)) =
             (self.operations.pop(), self.values.pop(), self.gradients.pop())
         {
             let gradient = gradient.unwrap_or_else(|| value.zeros_like());
             match operation {
-                Operation::Input => return (gradient, self.d_layers),
+                Operation::Input(first) => {
+                    inputs.slice_mut(first..first + gradient.rows()).copy_from_slice(&gradient.values)
+                }
+                Operation::Scatter(terms) => {
+                    for (term, targets) in terms {
+                        let d_term = self.value_and_gradient(term).1;
+                        targets
+                            .into_iter()
+                            .for_each(|[from, to]| add(d_term.row_mut(from as usize), gradient.row(to as usize)));
+                    }
+                }
                 Operation::Dense(input, layer) => {
                     Dense::add_weight_gradient(kernel, &self.values[input.0], &gradient, &mut self.d_layers[layer]);
                     layers[layer].add_input_gradient(
@@ -162,7 +211,7 @@ impl<'a> Tape<'a> {
                 Operation::Mask(input, mask) => {
                     let d_input = self.value_and_gradient(input).1.values.iter_mut();
                     d_input
-                        .zip(gradient.values.iter().zip(mask))
+                        .zip(gradient.values.iter().zip(mask.factors()))
                         .for_each(|(sum, (d_output, factor))| *sum += d_output * factor);
                 }
                 Operation::Sum(left, right) => {
@@ -185,6 +234,6 @@ impl<'a> Tape<'a> {
                 }
             }
         }
-        unreachable!("a tape starts with its input")
+        Gradient { layers: self.d_layers, bags: self.bags, inputs, ..Gradient::default() }
     }
 }

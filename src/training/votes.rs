@@ -38,8 +38,9 @@ impl<K: Hash + Ord, A: Ord> Votes<K, A> {
 pub struct Numbered<T>(pub Vec<T>, FxHashMap<T, u16>);
 
 impl<T: Clone + Eq + Hash> Numbered<T> {
-    pub fn starting_with(first: T) -> Self {
-        Numbered(vec![first.clone()], [(first, 0)].into_iter().collect())
+    pub fn starting_with(first: Vec<T>) -> Self {
+        let numbers = first.iter().cloned().zip(0..).collect();
+        Numbered(first, numbers)
     }
 
     pub fn number(&mut self, value: &T) -> Option<u16> {

@@ -2,8 +2,10 @@
 
 use super::matrix::{Matrix, add};
 use crate::{
-    kernels::{ACTIVATION_STEP, Activations, Direction, Kernel, LANES, Linear, MAX_WEIGHT, Strided},
+    Model,
+    kernels::{Activations, Kernel, LANES, Linear, MAX_WEIGHT, Strided},
     model::network::{Network, Shape},
+    tagger::{Features, UNKNOWN_WORD},
 };
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
@@ -14,26 +16,58 @@ pub struct Weights {
     pub embeddings: Matrix,
     /// For each layer, a row for each input and a last row of biases. Columns are padded to whole vectors.
     pub layers: Vec<Matrix>,
+    /// Those of the count features.
+    #[serde(default)]
+    pub sparse: Vec<f32>,
 }
 
 impl Weights {
-    /// The first layer reads the embeddings.
-    pub fn random(shapes: &[Shape], embedding_rows: usize, rng: &mut Rng) -> Self {
+    pub fn random(shapes: &[Shape], embedding_rows: usize, width: usize, rng: &mut Rng) -> Self {
         let mut uniform = |values: &mut [f32], limit: f32| values.fill_with(|| (2.0 * rng.f32() - 1.0) * limit);
-        let mut embeddings = Matrix::zeros(embedding_rows, shapes[0].inputs);
+        let mut embeddings = Matrix::zeros(embedding_rows, width);
         uniform(&mut embeddings.values, 0.2);
         let layers = shapes.iter().map(|shape| {
             let mut layer = Matrix::zeros(shape.inputs + 1, shape.outputs.next_multiple_of(LANES));
             uniform(layer.slice_mut(0..shape.inputs), (1.5 / shape.inputs as f32).sqrt());
             layer
         });
-        Weights { embeddings, layers: layers.collect() }
+        Weights { embeddings, layers: layers.collect(), sparse: vec![] }
+    }
+
+    /// Takes a model's weights. `features` and the classes may have grown since: a new word starts
+    /// as the unknown one, and a new class as unlikely.
+    pub fn start_from(&mut self, model: &Model, features: &Features) {
+        let (old_words, new_words) = (model.features.first_bucket(), features.first_bucket());
+        for row in 0..features.rows() {
+            let old = if row < old_words {
+                row
+            } else {
+                row.checked_sub(new_words).map_or(UNKNOWN_WORD as usize, |bucket| old_words + bucket)
+            };
+            let bytes = &model.embeddings[old * self.embeddings.width..];
+            self.embeddings
+                .row_mut(row)
+                .iter_mut()
+                .zip(bytes)
+                .for_each(|(value, &byte)| *value = Activations::decode(byte));
+        }
+        let shapes = model.sizes.shapes(model.stages, model.labels.classes()).list(|&shape| shape);
+        for ((layer, old), shape) in self.layers.iter_mut().zip(model.network.list(Linear::clone)).zip(shapes) {
+            layer.values.iter_mut().for_each(|weight| *weight *= 0.1);
+            for input in 0..shape.inputs {
+                (0..shape.outputs)
+                    .for_each(|output| layer.row_mut(input)[output] = old.weight(input, output) / shape.input_step());
+            }
+            layer.row_mut(shape.inputs)[..shape.outputs].copy_from_slice(old.biases());
+        }
+        model.counts.iter().for_each(|counts| self.sparse.clone_from(&counts.weights));
     }
 
     pub fn zeros_like(&self) -> Self {
         Weights {
             embeddings: self.embeddings.zeros_like(),
             layers: self.layers.iter().map(Matrix::zeros_like).collect(),
+            sparse: vec![0.0; self.sparse.len()],
         }
     }
 
@@ -44,11 +78,10 @@ impl Weights {
     pub fn int8_layers(&self, shapes: &[Shape]) -> Result<Vec<Linear>, &'static str> {
         let layers = self.layers.iter().zip(shapes).map(|(layer, shape)| {
             let units = column_units(layer);
-            let input_step = if shape.recurrent { Direction::STATE_STEP } else { ACTIVATION_STEP };
             let rounded = |output: usize, input| (layer.row(input)[output] / units[output]).round() as i8;
             let weights: Vec<i8> =
                 (0..shape.outputs * shape.inputs).map(|i| rounded(i / shape.inputs, i % shape.inputs)).collect();
-            let scales = units[..shape.outputs].iter().map(|unit| unit * input_step).collect();
+            let scales = units[..shape.outputs].iter().map(|unit| unit * shape.input_step()).collect();
             Linear::new(&weights, scales, layer.row(shape.inputs)[..shape.outputs].to_vec())
         });
         layers.collect()

@@ -127,6 +127,20 @@ impl Outcome {
         std::str::from_utf8(&self.bytes).unwrap()
     }
 
+    /// A metric's F1 in the table that `eval` printed.
+    pub fn score(&self, metric: &str) -> f64 {
+        self.text()
+            .lines()
+            .find(|line| line.starts_with(metric))
+            .unwrap()
+            .split('|')
+            .nth(3)
+            .unwrap()
+            .trim()
+            .parse()
+            .unwrap()
+    }
+
     pub fn json(&self) -> Vec<Value> {
         self.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }

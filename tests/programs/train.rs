@@ -2,7 +2,7 @@
 
 use crate::common::*;
 
-const TRAIN: &str = "train --recipe tiny.toml --train train.conllu.zst --dev dev.conllu";
+pub const TRAIN: &str = "train --recipe tiny.toml --train train.conllu.zst --dev dev.conllu";
 
 /// A recipe, and a model-labelled treebank that is also the dev file.
 pub fn workshop() -> Folder {
@@ -16,18 +16,7 @@ pub fn workshop() -> Folder {
 fn a_trained_model_parses_what_it_learned_and_is_served_beside_another() {
     let folder = workshop();
     let log = folder.run(&format!("{TRAIN} -o tiny.model")).ok().log;
-    let table = folder.run("eval dev.conllu --model tiny.model").ok();
-    let las: f64 = table
-        .text()
-        .lines()
-        .find(|line| line.starts_with("LAS"))
-        .unwrap()
-        .split('|')
-        .nth(3)
-        .unwrap()
-        .trim()
-        .parse()
-        .unwrap();
+    let las = folder.run("eval dev.conllu --model tiny.model").ok().score("LAS");
     assert!(las > 90.0 && log.contains(&format!("LAS {las:.2}")), "{log}");
 
     let (server, text) =

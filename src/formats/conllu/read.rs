@@ -43,7 +43,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn space_after(&self) -> bool {
-        self.misc == "_" || self.misc_value("SpaceAfter") != Some("No")
+        self.misc == "_" || (self.misc != "SpaceAfter=No" && self.misc_value("SpaceAfter") != Some("No"))
     }
 
     pub fn problem(&self, cause: String) -> Problem {
@@ -92,14 +92,39 @@ pub fn blocks(text: &str) -> impl Iterator<Item = (u64, &str)> {
     })
 }
 
+/// Where the tabs are, found eight bytes at a time. They are too close for a library's search to pay.
+#[inline]
+fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
+    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (mut next, mut start, mut found) = (0, 0, 0_u64);
+    std::iter::from_fn(move || {
+        while found == 0 {
+            let rest = row.get(next..).filter(|rest| !rest.is_empty())?;
+            let eight = rest.first_chunk().map_or_else(
+                || rest.iter().rfold(0, |eight, &byte| eight << 8 | u64::from(byte)),
+                |&bytes| u64::from_le_bytes(bytes),
+            );
+            let others = eight ^ u64::from_le_bytes([b'\t'; 8]);
+            (found, start, next) = (!(((others & LOW) + LOW) | others | LOW), next, next + 8);
+        }
+        let tab = start + found.trailing_zeros() as usize / 8;
+        found &= found - 1;
+        Some(tab)
+    })
+}
+
 impl<'a> Sentence<'a> {
     /// Reads a block of lines. One that has only comments gives a sentence without words.
     pub fn read(block: &'a str, first_line: u64) -> Result<Self, Problem> {
-        let mut sentence = Sentence::default();
-        for (line, text) in (first_line..).zip(block.lines()) {
+        // Few rows are shorter than this.
+        let (rows, has_returns) = (block.len() / 40, memchr::memchr(b'\r', block.as_bytes()).is_some());
+        let mut sentence =
+            Sentence { comments: vec![], tokens: Vec::with_capacity(rows), words: Vec::with_capacity(rows) };
+        let (ends, mut start) = (memchr::memchr_iter(b'\n', block.as_bytes()).chain([block.len()]), 0);
+        for (line, text) in (first_line..).zip(ends.map(|end| &block[std::mem::replace(&mut start, end + 1)..end])) {
             // Files that were joined with `cat` have a byte order mark in the middle.
             let text = text.trim_start_matches(['\u{FEFF}', ' ']).trim_end_matches('\r');
-            if text.contains('\r') && text.contains('\t') {
+            if has_returns && text.contains('\r') && text.contains('\t') {
                 return Err(Problem { line, cause: "lines end in CR alone; save the file with LF or CRLF".into() });
             } else if text.starts_with('#') {
                 sentence.comments.push(text);
@@ -117,7 +142,7 @@ impl<'a> Sentence<'a> {
 
     fn add_row(&mut self, text: &'a str, line: u64) -> Result<(), String> {
         let (mut columns, mut count, mut start) = (["_"; 10], 0, 0);
-        for end in memchr::memchr_iter(b'\t', text.as_bytes()).chain([text.len()]) {
+        for end in tabs(text.as_bytes()).chain([text.len()]) {
             let column = text[start..end].trim_ascii();
             start = end + 1;
             if count < 10 && !column.is_empty() {

@@ -63,14 +63,14 @@ impl Line {
     pub fn bytes(&self) -> &[u8] {
         match self {
             Line::InMemory(bytes) => bytes,
-            Line::Mapped(mapped) => mapped.bytes(),
+            Line::Mapped(mapped) => mapped.as_slice(),
         }
     }
 
     /// Lets the system take back the pages that were read.
     pub fn release(&mut self) {
         if let Line::Mapped(mapped) = self {
-            mapped.release(0..mapped.bytes().len());
+            mapped.release(0..mapped.as_slice().len());
         }
     }
 }

@@ -18,17 +18,24 @@ pub struct Mapped {
 }
 
 impl Mapped {
+    /// For reading from start to end.
     pub fn new(file: &File) -> io::Result<Self> {
-        // SAFETY: an input's bytes are copied out before anything checks them, and a temporary file
-        // has no name by which to change it. Another program that shortens an input ends ours
-        // with SIGBUS; `--no-mmap` is for that.
-        let map = unsafe { Mmap::map(file) }?;
+        let mapped = Mapped::random(file)?;
         #[cfg(unix)]
-        map.advise(memmap2::Advice::Sequential)?;
+        mapped.map.advise(memmap2::Advice::Sequential)?;
+        Ok(mapped)
+    }
+
+    /// For reading here and there.
+    pub fn random(file: &File) -> io::Result<Self> {
+        // SAFETY: an input's bytes are copied out before anything checks them, any bytes are valid
+        // pages of a count table, and a temporary file has no name by which to change it. Another
+        // program that shortens a file ends ours with SIGBUS; `--no-mmap` is for that.
+        let map = unsafe { Mmap::map(file) }?;
         Ok(Mapped { map, read: 0, released: 0 })
     }
 
-    pub fn bytes(&self) -> &[u8] {
+    pub fn as_slice(&self) -> &[u8] {
         &self.map
     }
 

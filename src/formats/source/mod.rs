@@ -4,6 +4,7 @@ mod line;
 mod mapped;
 
 pub(super) use line::{Line, OpenLine};
+pub(crate) use mapped::Mapped;
 
 use crate::{Error, Problem};
 use encoding_rs::Encoding;
@@ -24,11 +25,7 @@ pub fn open(path: &Path, map: bool) -> io::Result<Bytes> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     // Files that the system makes up as they are read have no length.
-    Ok(if map && metadata.is_file() && metadata.len() > 0 {
-        Box::new(mapped::Mapped::new(&file)?)
-    } else {
-        buffered(file)
-    })
+    Ok(if map && metadata.is_file() && metadata.len() > 0 { Box::new(Mapped::new(&file)?) } else { buffered(file) })
 }
 
 /// Any reader as [`Bytes`].

@@ -72,8 +72,8 @@ impl Recurrent {
         let inputs = kernel.sum_rows(
             &self.embeddings,
             grus[0].input[0].shape().0,
-            self.inputs.of(tokens).as_flattened(),
-            FORM_FEATURES + 1,
+            &self.inputs.of(tokens).into_iter().collect(),
+            Clip::Symmetric,
         );
         let vectors = run_layers(grus, kernel, &inputs, &tokens.sentences);
         (head.logits(kernel, &vectors, Clip::Rectified).into_flattened(), head.output.shape().1.next_multiple_of(LANES))

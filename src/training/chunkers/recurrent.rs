@@ -3,7 +3,7 @@
 use super::{AfterEpoch, Chunked, Settings};
 use crate::{
     Error, Model,
-    kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel},
+    kernels::{ACTIVATION_STEP, Activations, Bags, Clip, Direction, Kernel},
     shallow::sequence::{
         Method,
         recurrent::{Inputs, Layers, Recurrent},
@@ -53,7 +53,7 @@ pub fn train(
     let shapes = Layers::new(embedding + EMBEDDING, units + UNITS, depth.max(DEPTH), labels);
     let (shape_list, mut count) = (shapes.list(|&shape| shape), 0..);
     let layers = shapes.map(|_| count.next().unwrap_or_default());
-    let mut optimizer = Optimizer::new(Weights::random(&shape_list, inputs.rows(), &mut rng));
+    let mut optimizer = Optimizer::new(Weights::random(&shape_list, inputs.rows(), embedding + EMBEDDING, &mut rng));
     settings.init.into_iter().for_each(|model| start_from(model, &layers, &mut optimizer.weights));
 
     let rounded = |weights: &Weights| {
@@ -72,13 +72,13 @@ pub fn train(
             let shards: Vec<_> = batch.chunks(SHARD).map(|sentences| (sentences, rng.fork())).collect();
             let gradient = |(sentences, mut rng): (&[Range<u32>], Rng)| {
                 let words = || sentences.iter().flat_map(Range::clone).map(|word| word as usize);
-                let features: Vec<_> = words().map(|word| with_word_dropout(rows[word], &mut rng)).collect();
+                let bags: Bags = words().map(|word| with_word_dropout(rows[word], &mut rng)).collect();
                 let sequences: Vec<_> = sentences
                     .iter()
                     .scan(0, |end, words| Some(std::mem::replace(end, *end + words.len() as u32)..*end))
                     .collect();
-                let mut tape = Tape::new(Kernel::default(), &dense);
-                let mut node = tape.embed(&weights.embeddings, &features);
+                let mut tape = Tape::new(Kernel::default(), &weights.embeddings, &dense);
+                let mut node = tape.embed(&bags);
                 for (depth, layer) in layers.grus.iter().enumerate() {
                     let input = tape.dropout(node, DROPOUT, &mut rng);
                     let states = tape.gru(input, layer, &sequences);
@@ -87,8 +87,7 @@ pub fn train(
                 let vectors = tape.dropout(node, DROPOUT, &mut rng);
                 let logits = tape.head(vectors, &layers.head, Clip::Rectified);
                 losses::classes(&mut tape, logits, 0..labels, words().map(|word| gold[word].into()), 1.0);
-                let (inputs, layers) = tape.backward();
-                Gradient { losses: Default::default(), layers, features, inputs }
+                Gradient { words: bags.len(), ..tape.backward() }
             };
             let shards: Vec<_> = shards.into_par_iter().map(gradient).collect();
             let rate = if settings.init.is_some() { TUNING_RATE } else { RATE };

@@ -139,7 +139,7 @@ fn evaluate(list: &RuleList, folds: &[u16], examples: &[Example]) -> (PhraseCoun
             }
             (counts.found, counts.correct, previous_end) = (counts.found + 1, counts.correct + usize::from(right), end);
         };
-        list.bracket(symbols, |rule| folds[rule] & other_folds != 0, score);
+        list.bracket(symbols, |_, rule| folds[rule] & other_folds != 0, score);
         counts.gold += gold.len();
     }
     (counts, scores)

@@ -1,0 +1,158 @@
+//! `chunkpass count`
+
+use crate::{
+    files::{check_output, check_replaceable},
+    inputs::{Input, InputFlags},
+    say,
+};
+use anyhow::{Result, ensure};
+use bytesize::ByteSize;
+use chunkpass::{
+    Annotations, Batcher, Cores, Kernel, Model, Options, Parsed, Pipeline, Problem, Ticket,
+    counts::{CountTable, Counter, Keys, NgramFormat, Summary},
+    formats::{InputFormat, Reader},
+};
+use indicatif::ProgressBar;
+use std::{
+    collections::VecDeque,
+    num::{NonZeroU64, NonZeroUsize},
+    path::PathBuf,
+    process::ExitCode,
+    time::Instant,
+};
+
+/// Build a table of n-gram counts from text, trees, public n-gram files or other tables
+#[derive(clap::Args)]
+pub struct Count {
+    /// The table to write. Temporary files are kept beside it
+    #[arg(short, long, value_name = "TABLE")]
+    output: PathBuf,
+    /// Leave out the n-grams that were seen less often
+    #[arg(long, value_name = "N", default_value = "1")]
+    min_count: NonZeroU64,
+    /// Count one kind of n-gram in text and trees [default: both]
+    #[arg(long, value_name = "KIND", conflicts_with = "import")]
+    only: Option<Kind>,
+    /// Read files of n-gram counts, and not text
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["from", "reparse"])]
+    import: Option<NgramFormat>,
+    /// Parse CoNLL-U input again, and do not count its own trees
+    #[arg(long)]
+    reparse: bool,
+    /// The model that parses: a built-in one's name, or a file
+    #[arg(long, value_name = "NAME|PATH", default_value = Model::DEFAULT)]
+    model: PathBuf,
+    /// How much to count in memory before it is sorted to disk
+    #[arg(long, value_name = "SIZE", default_value = "1GB")]
+    memory: ByteSize,
+    /// Cores to use [default: all]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Replace TABLE if it exists
+    #[arg(long)]
+    force: bool,
+    /// Print errors only
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
+    /// Runs of one to five words. Nothing is parsed
+    Surface,
+    /// Arcs, siblings and grandparents
+    Syntactic,
+}
+
+pub fn describe(Summary { words, entries, min_count, .. }: Summary) -> String {
+    let cutoff = if min_count > 1 { format!(", each seen {min_count} times or more") } else { String::new() };
+    format!("{entries} entries{cutoff}; {words} words counted")
+}
+
+impl Count {
+    pub fn run(self) -> Result<ExitCode> {
+        let (started, inputs, cores) = (Instant::now(), self.input.find(None)?, Cores::new(self.threads));
+        check_output(&self.output, inputs.iter().filter_map(|input| input.path.as_ref()))?;
+        check_replaceable(&self.output, self.force)?;
+        ensure!(self.memory >= ByteSize::mb(1), "--memory must be 1MB or more");
+        rayon::ThreadPoolBuilder::new().num_threads(cores.count()).build_global()?;
+        let (capacity, bar) = (Pipeline::capacity(&cores), crate::inputs::progress_bar(&inputs, self.quiet));
+        let pipeline = Pipeline::new(Model::open(&self.model)?, Kernel::default(), cores);
+
+        let (mut counter, mut errors) = (Counter::new(&self.output, self.memory.as_u64().try_into()?), 0);
+        for input in &inputs {
+            let report = |Problem { line, cause }| {
+                errors += 1;
+                bar.suspend(|| say(format_args!("{}:{line}: {cause}", input.place())));
+            };
+            match (&input.path, self.import) {
+                (Some(path), _) if CountTable::recognises(path) => {
+                    let cutoff = counter.add_table(path)?.min_count;
+                    if cutoff > 1 && !self.quiet {
+                        say(format_args!(
+                            "{} was cut off at {cutoff}, so rare n-grams are counted too low",
+                            path.display()
+                        ));
+                    }
+                }
+                (_, Some(NgramFormat::Web1t))
+                    if is_web1t_extra(input)
+                        && !self.input.files.iter().any(|file| Some(file) == input.path.as_ref()) => {}
+                (_, Some(format)) => match self.input.open(input, &bar) {
+                    Ok(text) => counter.import(text, format, report)?,
+                    Err(error) => [Problem { line: 1, cause: error.to_string() }].into_iter().for_each(report),
+                },
+                _ => self.count_text(input, (&pipeline, capacity), &bar, &mut counter, report)?,
+            }
+        }
+        bar.finish_and_clear();
+        let summary = counter.finish(self.min_count.get())?;
+        if !self.quiet {
+            let (size, seconds) =
+                (ByteSize(self.output.metadata()?.len()).display().si(), started.elapsed().as_secs_f64());
+            say(format_args!("{}; {size}; {errors} errors in {seconds:.2} s", describe(summary)));
+        }
+        Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn count_text(
+        &self,
+        input: &Input,
+        (pipeline, capacity): (&Pipeline, usize),
+        bar: &ProgressBar,
+        counter: &mut Counter,
+        mut report: impl FnMut(Problem),
+    ) -> Result<()> {
+        let (mut options, surface) = (Options::default(), self.only != Some(Kind::Syntactic));
+        options.keep_annotation = input.format == InputFormat::Conllu && !self.reparse;
+        options.annotations = if self.only == Some(Kind::Surface) { Annotations::NONE } else { Annotations::TREES };
+        let keys = move |parsed: Parsed| {
+            (Keys::of(&parsed, surface), parsed.parts().flat_map(|part| part.problems()).collect())
+        };
+
+        let (mut batcher, mut tickets) = (Batcher::new(options), VecDeque::<Ticket<(Keys, Vec<Problem>)>>::new());
+        let (mut reader, mut more) =
+            (Reader::new(self.input.open(input, bar), &input.name, input.format, self.input.fields()), true);
+        while more {
+            reader.fetch();
+            more = reader.feed(&mut batcher);
+            if !more {
+                batcher.flush();
+            }
+            tickets.extend(std::iter::from_fn(|| batcher.pop()).map(|batch| pipeline.submit(batch, keys)));
+            for ticket in tickets.drain(..tickets.len().saturating_sub(if more { capacity } else { 0 })) {
+                let (keys, problems) = ticket.wait()?;
+                problems.into_iter().for_each(&mut report);
+                counter.add(&keys)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Web 1T's folders also hold indexes, a total, and the unigrams a second time.
+fn is_web1t_extra(input: &Input) -> bool {
+    ["vocab_cs", ".idx", "total"].iter().any(|ending| input.name.ends_with(ending))
+}

@@ -1,0 +1,26 @@
+//! `chunkpass info`
+
+use anyhow::Result;
+use chunkpass::{Model, counts::CountTable};
+use std::{io::Write, path::PathBuf};
+
+/// Show a model's language, licence, data, scores and recipe, or what a count table holds
+#[derive(clap::Args)]
+pub struct Info {
+    /// A built-in model's name, a model file or a count table
+    #[arg(value_name = "NAME|PATH", default_value = Model::DEFAULT)]
+    model: PathBuf,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        let text = if CountTable::recognises(&self.model) {
+            let table = CountTable::open(&self.model)?;
+            format!("count table {}\n{}\n", table.fingerprint(), crate::count::describe(table.summary()))
+        } else {
+            let (about, fingerprint) = Model::describe(&self.model)?;
+            format!("model     {fingerprint}\n{about}")
+        };
+        Ok(std::io::stdout().write_all(text.as_bytes())?)
+    }
+}

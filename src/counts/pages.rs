@@ -1,0 +1,120 @@
+//! Sorted entries packed into pages, for tables and for the runs that are merged into them.
+//!
+//! A page starts with its first key. Each entry is then the rise in the hash, doubled, plus 1 if a
+//! slot follows; the slot; and the count. All but the slot are varints, and a count of 0 ends the page.
+
+use super::keys::SLOT_BITS;
+use std::io::{self, BufRead, Write};
+
+/// Two cache lines, which hold about 25 entries.
+pub const PAGE_BYTES: usize = 128;
+pub type Page = [u8; PAGE_BYTES];
+/// A key and its count.
+pub type Entry = (u64, u64);
+
+pub fn first_key(page: &Page) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|i| page[i]))
+}
+
+/// The entries of a page. Any bytes give some entries, and no panic.
+#[inline]
+pub fn entries(page: &Page) -> impl Iterator<Item = Entry> {
+    let (mut hash, mut at) = (first_key(page) >> SLOT_BITS, 8);
+    std::iter::from_fn(move || {
+        let rise = read_varint(page, &mut at)?;
+        hash = hash.wrapping_add(rise >> 1);
+        // Without a branch: slots come at random.
+        let slot = u64::from(u16::from_le_bytes([*page.get(at)?, *page.get(at + 1).unwrap_or(&0)])) * (rise & 1);
+        at += 2 * (rise & 1) as usize;
+        Some((hash << SLOT_BITS | slot, read_varint(page, &mut at).filter(|&count| count > 0)?))
+    })
+}
+
+#[inline]
+fn read_varint(page: &Page, at: &mut usize) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *page.get(*at)?;
+        *at += 1;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+pub struct PageWriter<W> {
+    out: W,
+    /// With room for an entry that turns out not to fit.
+    page: [u8; PAGE_BYTES + 32],
+    used: usize,
+    hash: u64,
+}
+
+impl<W: Write> PageWriter<W> {
+    pub fn new(out: W) -> Self {
+        PageWriter { out, page: [0; PAGE_BYTES + 32], used: 0, hash: 0 }
+    }
+
+    /// Keys must rise. Returns whether the entry starts a page.
+    #[inline]
+    pub fn push(&mut self, entry: Entry) -> io::Result<bool> {
+        let before = self.used;
+        if before > 0 {
+            self.append(entry);
+            if self.used <= PAGE_BYTES {
+                return Ok(false);
+            }
+            self.used = before;
+            self.close_page()?;
+        }
+        self.page[..8].copy_from_slice(&entry.0.to_le_bytes());
+        (self.used, self.hash) = (8, entry.0 >> SLOT_BITS);
+        self.append(entry);
+        Ok(true)
+    }
+
+    #[inline]
+    fn append(&mut self, (key, count): Entry) {
+        let (hash, slot) = (key >> SLOT_BITS, key as u16);
+        let rise = hash - std::mem::replace(&mut self.hash, hash);
+        self.varint(2 * rise + u64::from(slot != 0));
+        self.page[self.used..][..2].copy_from_slice(&slot.to_le_bytes());
+        self.used += 2 * usize::from(slot != 0);
+        self.varint(count);
+    }
+
+    #[inline]
+    fn varint(&mut self, mut value: u64) {
+        while value >= 0x80 {
+            self.page[self.used] = value as u8 | 0x80;
+            (self.used, value) = (self.used + 1, value >> 7);
+        }
+        self.page[self.used] = value as u8;
+        self.used += 1;
+    }
+
+    fn close_page(&mut self) -> io::Result<()> {
+        self.page[self.used..].fill(0);
+        self.out.write_all(&self.page[..PAGE_BYTES])
+    }
+
+    pub fn finish(mut self) -> io::Result<W> {
+        if self.used > 0 {
+            self.close_page()?;
+        }
+        Ok(self.out)
+    }
+}
+
+/// Appends the entries of the next page, and returns whether there was one.
+pub fn read_page(input: &mut impl BufRead, out: &mut Vec<Entry>) -> io::Result<bool> {
+    if input.fill_buf()?.is_empty() {
+        return Ok(false);
+    }
+    let mut page = [0; PAGE_BYTES];
+    input.read_exact(&mut page)?;
+    out.extend(entries(&page));
+    Ok(true)
+}

@@ -1,0 +1,272 @@
+//! Features from corpus counts, after Bansal and Klein (2011) and Ng and Curran (2015).
+
+use super::chart::{Chart, Part, Step};
+use crate::{
+    Error,
+    chunker::Chunk,
+    counts::{
+        CountTable,
+        keys::{self, Place, mix},
+    },
+};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// Features are hashed into this many weights.
+pub const WEIGHTS: usize = 1 << 17;
+
+/// The kinds of count that a model uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CountKinds {
+    pub surface: bool,
+    pub syntactic: bool,
+}
+
+/// What a model has learned of one table.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CountWeights {
+    pub kinds: CountKinds,
+    /// The table, as training was given it.
+    pub path: PathBuf,
+    pub fingerprint: String,
+    pub weights: Vec<f32>,
+    #[serde(skip)]
+    pub table: Option<Arc<CountTable>>,
+}
+
+impl CountWeights {
+    pub fn fits(&self) -> bool {
+        self.weights.len() == WEIGHTS && self.weights.iter().all(|weight| weight.abs() < 1e9)
+    }
+
+    /// Looks beside the model's file, and then where training found it.
+    pub fn open_table(&mut self, model: &Path) -> Result<(), Error> {
+        let name = self.path.file_name().unwrap_or_default();
+        let needs = format!("this model needs the count table {} ({})", name.display(), self.fingerprint);
+        let mut fault = Error::file(model, format!("{needs}; put it beside the model"));
+        for path in [self.path.clone(), model.with_file_name(name)].into_iter().rev().filter(|path| path.exists()) {
+            match CountTable::open(&path) {
+                Ok(table) if table.fingerprint() == self.fingerprint => {
+                    self.table = Some(table.into());
+                    return Ok(());
+                }
+                Ok(table) => {
+                    fault = Error::file(
+                        model,
+                        format!("{needs}, and {} is another ({})", path.display(), table.fingerprint()),
+                    )
+                }
+                Err(error) => fault = error,
+            }
+        }
+        Err(fault)
+    }
+}
+
+/// What counts say of the arcs and parts of one sentence. Each is looked up once.
+pub struct Evidence<'a> {
+    table: &'a CountTable,
+    kinds: CountKinds,
+    weights: &'a [f32],
+    /// By word of the batch.
+    hashes: &'a [u64],
+    nodes: Vec<Node>,
+    known: FxHashMap<(Option<Part>, [u16; 3]), Found>,
+    features: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    word: usize,
+    hash: u64,
+    pos: u64,
+    /// The word at the edge of its chunk that marks its role, such as a preposition.
+    marker: Option<u64>,
+    count: u64,
+    contested: bool,
+}
+
+#[derive(Clone)]
+struct Found {
+    score: f32,
+    features: Range<usize>,
+}
+
+/// Counts that differ by less than a factor of four share a bucket. Only 0 has the first.
+fn bucket(count: u64) -> u64 {
+    (64 - u64::from(count.leading_zeros())).div_ceil(2)
+}
+
+/// The rounded logarithm of how much more often two things occur together than their own counts suggest.
+fn association(together: u64, apart: [u64; 2]) -> u64 {
+    let log = |count: u64| u64::from((u128::from(count) + 1).pow(2).checked_ilog2().unwrap_or(0));
+    (512 + log(together.min(1 << 62)) - log(apart[0].min(1 << 62)) - log(apart[1].min(1 << 62))) / 3 * 2
+        + u64::from(together > 0)
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(
+        counts: &'a CountWeights,
+        weights: &'a [f32],
+        chunks: &[Chunk],
+        hashes: &'a [u64],
+        pos: impl Fn(u32) -> u16,
+        chart: &Chart,
+    ) -> Self {
+        let table = counts.table.as_deref().expect("a model opens its table when it is loaded");
+        let node = |(chunk, contested): (&Chunk, bool)| {
+            let (word, edge) = (
+                chunk.head as usize,
+                [chunk.words.start, chunk.words.end - 1].into_iter().find(|&edge| edge != chunk.head),
+            );
+            let count = table.get(if counts.kinds.surface {
+                keys::ngram(&hashes[word..=word])
+            } else {
+                keys::node(hashes[word])
+            });
+            Node {
+                word,
+                hash: hashes[word],
+                pos: pos(chunk.head).into(),
+                marker: edge.map(|edge| hashes[edge as usize]),
+                count,
+                contested,
+            }
+        };
+        let nodes = chunks.iter().zip(chart.contested()).map(node).collect();
+        Evidence { table, kinds: counts.kinds, weights, hashes, nodes, known: FxHashMap::default(), features: vec![] }
+    }
+
+    pub fn score(&mut self, step: Step, parts: &[Part]) -> f32 {
+        let mut score = 0.0;
+        self.each(step, parts, |found, _| score += found.score);
+        score
+    }
+
+    /// Passes on the index of each weight that a step's score adds.
+    pub fn features(&mut self, step: Step, parts: &[Part], mut visit: impl FnMut(u32)) {
+        self.each(step, parts, |found, features| features[found.features.clone()].iter().copied().for_each(&mut visit));
+    }
+
+    fn each(&mut self, step: Step, parts: &[Part], mut visit: impl FnMut(&Found, &[u32])) {
+        let Step { head, modifier, inner, context, .. } = step;
+        let contested = |node: u16| self.nodes[usize::from(node)].contested;
+        let has = |part| self.kinds.syntactic && parts.contains(&part);
+        // What every tree has in common cannot choose among them.
+        let wanted = [
+            (contested(modifier) && head != modifier, None, head),
+            (has(Part::Sibling) && inner != head, Some(Part::Sibling), inner),
+            (
+                has(Part::Grandchild) && context != head && (contested(modifier) || contested(head)),
+                Some(Part::Grandchild),
+                context,
+            ),
+        ];
+        for (_, part, third) in wanted.into_iter().filter(|&(wanted, ..)| wanted) {
+            let key = (part, [head, modifier, third]);
+            let found = self.known.get(&key).cloned().unwrap_or_else(|| {
+                let (start, [head, modifier, third]) =
+                    (self.features.len(), key.1.map(|node| self.nodes[usize::from(node)]));
+                match part {
+                    None => self.arc(head, modifier),
+                    Some(part) => self.part(part, head, modifier, third),
+                }
+                let score = self.features[start..].iter().map(|&feature| self.weights[feature as usize]).sum();
+                self.known.entry(key).or_insert(Found { score, features: start..self.features.len() }).clone()
+            });
+            visit(&found, &self.features);
+        }
+    }
+
+    fn push(&mut self, template: u64, value: u64, with: u64) {
+        self.features.push((mix(mix(template, value), with) >> (64 - WEIGHTS.trailing_zeros())) as u32);
+    }
+
+    /// The count's bucket with the tags, and with the direction and distance; and with the tags each bucket up to it.
+    fn bucketed(&mut self, template: u64, count: u64, [tags, layout]: [u64; 2]) {
+        self.push(template, bucket(count), tags);
+        self.push(template + 100, bucket(count), layout);
+        (1..=bucket(count)).for_each(|lower| self.push(template + 200, lower, tags));
+    }
+
+    fn counted(&mut self, template: u64, key: u64, apart: [u64; 2], with: [u64; 2]) -> u64 {
+        let count = self.table.get(key);
+        self.bucketed(template, count, with);
+        self.push(template + 300, association(count, apart), 0);
+        self.push(template + 400, association(count, apart), with[0]);
+        count
+    }
+
+    /// The commonest word before, between and after a pair, and its count.
+    fn contexts(&mut self, template: u64, key: impl Fn(Place) -> u64, with: [u64; 2]) {
+        for (place, template) in Place::ALL.into_iter().zip(template..) {
+            let (word, count) = self.table.commonest(key(place));
+            self.push(template, bucket(count), with[0]);
+            self.push(template + 300, word.into(), with[0]);
+        }
+    }
+
+    fn arc(&mut self, head: Node, modifier: Node) {
+        let rightwards = modifier.word > head.word;
+        let (first, last) = if rightwards { (head, modifier) } else { (modifier, head) };
+        let (distance, apart) = (last.word - first.word, [head.count, modifier.count]);
+        let with = [
+            (head.pos << 16 | modifier.pos) << 1 | u64::from(rightwards),
+            u64::from((distance * distance).ilog2().min(8)) << 1 | u64::from(rightwards),
+        ];
+        if self.kinds.surface {
+            self.counted(1, keys::ngram(&[first.hash, last.hash]), apart, with);
+            self.counted(2, keys::near(first.hash, last.hash), apart, with);
+            self.contexts(3, |place| keys::surface_context(first.hash, last.hash, place), with);
+            if (2..keys::LONGEST).contains(&distance) {
+                self.bucketed(6, self.table.get(keys::ngram(&self.hashes[first.word..=last.word])), with);
+            }
+            if let Some(marker) = modifier.marker {
+                let apart = [head.count, self.table.get(keys::ngram(&[marker]))];
+                let pair = if rightwards { [head.hash, marker] } else { [marker, head.hash] };
+                self.counted(7, keys::ngram(&pair), apart, with);
+                self.counted(8, keys::near(pair[0], pair[1]), apart, with);
+            }
+        }
+        if self.kinds.syntactic {
+            if self.counted(11, keys::arc(head.hash, modifier.hash, rightwards), apart, with) > 0 {
+                self.contexts(12, |place| keys::syntactic_context(head.hash, modifier.hash, rightwards, place), with);
+            }
+            if let Some(marker) = modifier.marker {
+                let apart = [head.count, self.table.get(keys::node(marker))];
+                self.counted(15, keys::grandchild(head.hash, keys::ANY, marker, rightwards), apart, with);
+                self.bucketed(16, self.table.get(keys::grandchild(head.hash, modifier.hash, marker, rightwards)), with);
+            }
+        }
+    }
+
+    fn part(&mut self, part: Part, head: Node, modifier: Node, third: Node) {
+        let (template, key, rightwards) = match part {
+            Part::Sibling => (
+                21,
+                keys::siblings(head.hash, third.hash, modifier.hash, modifier.word > head.word),
+                modifier.word > head.word,
+            ),
+            _ => (
+                22,
+                keys::grandchild(third.hash, head.hash, modifier.hash, head.word > third.word),
+                head.word > third.word,
+            ),
+        };
+        let tags = ((head.pos << 16 | modifier.pos) << 16 | third.pos) << 1 | u64::from(rightwards);
+        self.bucketed(template, self.table.get(key), [tags, rightwards.into()]);
+        if part == Part::Sibling {
+            self.bucketed(
+                23,
+                self.table.get(keys::siblings(keys::ANY, third.hash, modifier.hash, rightwards)),
+                [tags, rightwards.into()],
+            );
+        }
+    }
+}

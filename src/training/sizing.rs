@@ -1,0 +1,116 @@
+//! The settings that follow from the data, where a recipe leaves them out.
+
+use super::{
+    Recipe,
+    corpus::Corpus,
+    recipe::defaults,
+    settings::{Schedule, Settings},
+};
+use crate::{Error, Model};
+
+/// A relation can lie inside a chunk if this share of its dependents have none of their own.
+const LEAF_SHARE: f64 = 0.7;
+/// The most tags that a model tells apart. Each costs time for every word.
+const MAX_TAGS: usize = 1024;
+/// From this many words on, the data itself keeps a network from learning it by heart.
+const PLENTY: usize = 4_000_000;
+
+pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Result<Settings, Error> {
+    let (words, silver) = (corpus.words.len(), corpus.silver_words());
+    let mut sized = defaults();
+    sized.training = schedule(sized.training, words, silver);
+    sized.vocabulary.min_tag_count = min_tag_count(corpus);
+    sized.chunks.relations = chunk_relations(corpus);
+    if words >= PLENTY {
+        sized.chunks.confidence = 0.8;
+    } else if words < 20_000 {
+        (sized.network.units, sized.network.tagger_layers) = (48, 2);
+    }
+    if let Some(model) = init {
+        let training = adapting(sized.training, words);
+        sized = Settings { training, name: sized.name, ..Recipe::of_model(&model.about.recipe)? };
+    }
+    // A recipe that names its steps means them.
+    if recipe.has("training.steps") {
+        sized.training.patience = 0;
+    }
+    let settings = recipe.over(&sized)?;
+    let keeps = (&settings.network, settings.stages, settings.counts) == (&sized.network, sized.stages, sized.counts);
+    if init.is_some() && !keeps {
+        return Err(Error::Training(
+            "a run with --init keeps the model's stages, network and counts; take them out of the recipe".into(),
+        ));
+    }
+    Ok(settings)
+}
+
+fn schedule(base: Schedule, words: usize, silver: usize) -> Schedule {
+    let treebank_weight = (silver / (20 * (words - silver).max(1))).clamp(1, 10) as u32;
+    if words >= PLENTY {
+        let (batch_words, steps) = (16_000, (8 * words as u64 / 16_000).min(24_000));
+        let regularised = Schedule {
+            dropout: 0.0,
+            word_dropout: 0.01,
+            sentence_cuts: 0.0,
+            weight_decay: 0.08,
+            learning_rate: 0.008,
+            ..base
+        };
+        return Schedule {
+            steps,
+            patience: 0,
+            batch_words,
+            paragraph_words: 768,
+            treebank_weight,
+            warmup_steps: 200,
+            checkpoint_steps: steps / 10,
+            ..regularised
+        };
+    }
+    // Up to 200 epochs, but no more words than two cores get through in a few minutes.
+    let batch_words = (words / 40).clamp(500, base.batch_words);
+    let steps = ((200 * words).min(30_000_000) / batch_words).max(150) as u64;
+    let ease = (400_000.0 / words as f32).sqrt().min(1.0);
+    let rounded = |share: f32| (share * ease * 100.0).round() / 100.0;
+    let (dropout, word_dropout) = (rounded(base.dropout), rounded(base.word_dropout));
+    Schedule { steps, batch_words, treebank_weight, dropout, word_dropout, checkpoint_steps: steps / 30, ..base }
+}
+
+/// Short and gentle, so that the model keeps what it knows.
+fn adapting(base: Schedule, words: usize) -> Schedule {
+    let batch_words = (words / 10).clamp(200, base.batch_words);
+    let steps = (15 * words / batch_words).clamp(30, 6000) as u64;
+    let gentle = Schedule { learning_rate: 0.001, weight_decay: 0.0, warmup_steps: 10, rounded_share: 0.3, ..base };
+    Schedule { steps, patience: 0, batch_words, checkpoint_steps: steps.div_ceil(3), ..gentle }
+}
+
+fn min_tag_count(corpus: &Corpus) -> u64 {
+    let mut counts = vec![0; corpus.tags.strings.len()];
+    corpus.words.iter().for_each(|word| counts[word.tag as usize] += 1);
+    counts.sort_unstable_by(|a, b| b.cmp(a));
+    counts.get(MAX_TAGS).map_or(1, |count| count + 1).max(if corpus.words.len() < 5000 { 1 } else { 2 })
+}
+
+/// Function words and simple modifiers, whatever the treebank calls them and whichever side they are on.
+fn chunk_relations(corpus: &Corpus) -> Vec<String> {
+    let mut counts = vec![[0.0; 2]; corpus.deprels.strings.len()];
+    for words in corpus.sentences() {
+        let mut is_leaf = vec![true; words.len()];
+        (0..).zip(words).for_each(|(index, word)| is_leaf[word.head_of(index) as usize] = false);
+        words
+            .iter()
+            .zip(is_leaf)
+            .for_each(|(word, is_leaf)| counts[usize::from(word.deprel)][usize::from(is_leaf)] += 1.0);
+    }
+    let joins = |[inner, leaves]: [f64; 2]| leaves > 0.0 && leaves >= LEAF_SHARE * (inner + leaves);
+    let mut relations: Vec<String> = corpus
+        .deprels
+        .strings
+        .iter()
+        .zip(counts)
+        .filter(|&(_, count)| joins(count))
+        .map(|(name, _)| name.to_string())
+        .collect();
+    relations.sort_unstable();
+    relations
+}
