@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CHUNKPASS = ROOT / "target/release/chunkpass"
+CHUNKPASS = Path(os.environ.get("CHUNKPASS_PROGRAM", ROOT / "target/release/chunkpass"))
 CORES = sorted(os.sched_getaffinity(0))
 
 Arguments = Sequence[str | Path]
@@ -31,7 +31,8 @@ class Run:
 
 
 def build() -> None:
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+    if "CHUNKPASS_PROGRAM" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
 
 
 def pinned(cores: int, command: Arguments) -> list[str | Path]:
@@ -59,6 +60,11 @@ def median(runs: Iterable[Run]) -> Run:
 
 def output(arguments: Arguments) -> str:
     return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+
+
+def f1(table: str, metric: str) -> float:
+    """From the table that `udeval` and `chunkpass eval` print."""
+    return float(next(line for line in table.splitlines() if line.startswith(metric)).split("|")[3])
 
 
 def decompressed(path: Path) -> bytes:

@@ -66,6 +66,7 @@ def main() -> None:
         row("through the server, same two cores", 2, "--server", address, base=two, of="two cores")
         if "avx2" in Path("/proc/cpuinfo").read_text():
             row("one core, AVX2", 1, "--kernel", "avx2")
+        row("one core, en-accurate", 1, "--model", "en-accurate")
         for to in ["conllu.zst", "jsonl", "parquet"]:
             row(f"one core, to .{to}", 1, to=to)
     print(f"one sentence, start to exit: {1000 * statistics.median(first_result_seconds() for _ in range(21)):.0f} ms")

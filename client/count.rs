@@ -43,7 +43,7 @@ pub struct Count {
     #[arg(long, value_name = "NAME|PATH", default_value = Model::DEFAULT)]
     model: PathBuf,
     /// How much to count in memory before it is sorted to disk
-    #[arg(long, value_name = "SIZE", default_value = "1GB")]
+    #[arg(long, value_name = "SIZE", default_value = "500MB")]
     memory: ByteSize,
     /// Cores to use [default: all]
     #[arg(long, value_name = "N")]

@@ -53,6 +53,8 @@ pub struct Input {
     pub format: InputFormat,
     /// For a regular file.
     pub metadata: Option<Metadata>,
+    /// Which of every so many of its documents to take.
+    pub share: (u64, u64),
 }
 
 impl Input {
@@ -148,7 +150,13 @@ impl InputFlags {
                 name.insert_str(dot, &format!("~{repeats}"));
             }
             let metadata = path.as_ref().and_then(|path| path.metadata().ok()).filter(Metadata::is_file);
-            Input { path, name, format: self.from.or(input_format(&extension)).unwrap_or(InputFormat::Text), metadata }
+            Input {
+                path,
+                name,
+                format: self.from.or(input_format(&extension)).unwrap_or(InputFormat::Text),
+                metadata,
+                share: (0, 1),
+            }
         };
         Ok(found.into_iter().map(input).collect())
     }

@@ -6,6 +6,7 @@ mod files;
 mod grep;
 mod info;
 mod inputs;
+mod manual;
 mod parse;
 mod sweep;
 mod train;
@@ -32,6 +33,8 @@ enum Command {
     Info(info::Info),
     Count(count::Count),
     Sweep(sweep::Sweep),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +44,8 @@ fn main() -> ExitCode {
         Command::Count(command) => command.run(),
         Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Sweep(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Completions(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Man(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::TrainChunker(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Train(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Eval(command) => command.run().map(|()| ExitCode::SUCCESS),

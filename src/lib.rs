@@ -47,6 +47,7 @@ mod transitions;
 
 // What drives them.
 pub mod counts;
+mod engine;
 pub mod eval;
 pub mod formats;
 mod parser;
@@ -60,6 +61,7 @@ pub use document::{
     Annotations, Batch, Batcher, Header, Id, Layer, MAX_FORM_BYTES, MAX_SENTENCE_WORDS, Markup, MultiwordToken,
     OffsetUnit, Options, Origin, Parsed, Part, Phrase, Position, Problem, Sentence, Triple, Word,
 };
+pub use engine::Engine;
 pub use error::Error;
 pub use kernels::Kernel;
 pub use model::{About, DataFile, Model, Tag};

@@ -66,7 +66,8 @@ pub fn panels(title: &str, panels: &[Panel]) -> String {
             let mut chart = builder
                 .build_cartesian_2d(range(points().map(|point| point.0)), range(points().map(|point| point.1)))?;
             let mut mesh = chart.configure_mesh();
-            mesh.max_light_lines(0)
+            mesh.light_line_style(TRANSPARENT)
+                .max_light_lines(1)
                 .x_labels(8)
                 .y_labels(8)
                 .label_style((FONT, 14))
@@ -115,8 +116,10 @@ pub fn bars(title: &str, y: &str, categories: &[String], series: &[(&str, Vec<us
         chart
             .configure_mesh()
             .disable_x_mesh()
-            .x_labels(0)
-            .max_light_lines(0)
+            .x_label_formatter(&|_| String::new())
+            .set_all_tick_mark_size(0)
+            .light_line_style(TRANSPARENT)
+            .max_light_lines(1)
             .label_style((FONT, 14))
             .y_desc(y)
             .draw()?;

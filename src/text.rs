@@ -25,10 +25,21 @@ pub fn is_invisible(c: char) -> bool {
     is_spacing(c) || (!c.is_ascii() && is_zero_width(c))
 }
 
+/// Whether text of such characters alone is in NFC, with a grapheme for each. It saves looking up the commonest scripts.
+#[inline]
+pub fn stands_alone(c: char) -> bool {
+    matches!(c, ' '..='~' | '\u{AE}'..='\u{2FF}' | '\u{A1}'..='\u{AC}' | '\u{388}'..='\u{482}' | '\u{2010}'..='\u{2027}')
+        || matches!(c, '\u{3001}'..='\u{3029}' | '\u{3041}'..='\u{3096}' | '\u{30A0}'..='\u{30FF}' | '\u{4E00}'..='\u{9FFF}' | '\u{FF01}'..='\u{FF5E}')
+}
+
 /// The text in Unicode's normal form C.
 #[inline]
 pub fn nfc(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+    if text.is_ascii() || text.chars().all(stands_alone) || is_nfc(text) {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.nfc().collect())
+    }
 }
 
 /// Curly quotes as straight ones, so that the style of quotes changes no parse.
@@ -47,6 +58,7 @@ pub fn fold(c: char) -> char {
     match c {
         '0'..='9' => '0',
         '\0'..='\x7f' => c.to_ascii_lowercase(),
+        'а'..='я' | '\u{3000}'..='\u{9FFF}' => c,
         _ => straighten(c).to_lowercase().next().unwrap_or(c),
     }
 }
@@ -95,4 +107,23 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
     let unfit = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
     if text.contains(unfit) { nfc(&text.replace(unfit, " ")).into_owned().into() } else { nfc(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use unicode_segmentation::UnicodeSegmentation;
+
+    #[test]
+    fn the_short_cuts_agree_with_unicodes_tables() {
+        for c in ('\0'..='\u{FFFF}').filter(|&c| stands_alone(c)) {
+            let text = String::from_iter(['a', c, c, 'か', c]);
+            assert!(
+                unicode_normalization::is_nfc_quick(text.chars()) == unicode_normalization::IsNormalized::Yes
+                    && text.graphemes(true).count() == 5,
+                "{c:?}"
+            );
+        }
+        assert!(('\u{80}'..='\u{FFFF}').all(|c| straighten(c).to_lowercase().next() == Some(fold(c))));
+    }
 }

@@ -7,7 +7,11 @@ use super::{
 };
 use chunkpass::{
     OffsetUnit, Parsed, Part,
-    formats::{brackets, conllu, iob, jsonl, parquet, tables},
+    formats::{
+        brackets, conllu, iob, jsonl, parquet,
+        pictures::{html, tree},
+        tables,
+    },
 };
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
@@ -47,6 +51,8 @@ pub fn encode(parsed: Parsed, format: OutputFormat, offsets: Option<OffsetUnit>)
             OutputFormat::Jsonl => jsonl::write_sentences(part, &mut text),
             OutputFormat::Brackets => brackets::write_part(part, &layers, offsets.is_some(), &mut text),
             OutputFormat::Iob => iob::write_part(part, &layers, offsets.is_some(), &mut text),
+            OutputFormat::Tree => tree::write_part(part, &mut text),
+            OutputFormat::Html => html::write_part(part, &mut text),
             OutputFormat::Triples => tables::write_triples(part, &mut text),
             OutputFormat::Matches(context) => tables::write_matches(part, context, &mut text),
             OutputFormat::Parquet | OutputFormat::Count | OutputFormat::Frequencies => {}
@@ -90,6 +96,7 @@ impl Assembler {
         let rows = (format == OutputFormat::Parquet).then(|| parquet::Rows::new(offsets)).transpose()?;
         let heading = match format {
             OutputFormat::Triples if fresh => tables::TRIPLES_HEADING,
+            OutputFormat::Html if fresh => html::HEADING,
             OutputFormat::Matches(_) if fresh => tables::MATCHES_HEADING,
             _ => "",
         };
@@ -110,13 +117,19 @@ impl Assembler {
         // A record of which nothing could be read is an error, not an empty document.
         let rejected = document.words + words == 0 && (document.errors > 0 || !part.is_last());
         match (&encoded.body, &mut self.rows) {
+            (Body::Arrow(sentences), Some(rows)) if rejected => {
+                rows.documents.extend(part, sentences, share);
+                if part.is_last() {
+                    rows.documents.drop_row();
+                }
+            }
             _ if rejected => {}
             // Counts take no room until the end, so there is no checkpoint within their output.
             _ if matches!(self.format, OutputFormat::Count | OutputFormat::Frequencies) => {
                 self.tally.add(part, self.format)
             }
             (Body::Arrow(sentences), Some(rows)) => {
-                rows.extend(sentences, share);
+                rows.documents.extend(part, sentences, share);
                 if part.ends_section() {
                     rows.end_row(part, document.rows, document.errors)?;
                     document.rows += 1;

@@ -8,7 +8,7 @@ use super::{
 };
 use anyhow::{Context, Result, bail};
 use chunkpass::{
-    Activity, Batch, Batcher, Chunker, Cores, Model, Options, Parsed, Pattern, Pipeline, Stage, Ticket,
+    Activity, Batcher, Chunker, Cores, Engine, Model, Options, Parsed, Pattern, Pipeline, Stage, Ticket,
     formats::Reader,
     service::{self, Client, Connection},
 };
@@ -17,88 +17,58 @@ use indicatif::ProgressBar;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 use tonic::codec::CompressionEncoding;
 
-/// Batches in flight to a server: enough for one with a dozen cores, or some way off.
-const REMOTE_BATCHES: usize = 48;
-
-pub enum Engine {
-    Local(Pipeline),
-    Remote(Client),
+/// Returns the options of the batches too.
+pub fn start(flags: &Parse, plan: &Plan, cores: &Arc<Cores>) -> Result<(Engine, Options)> {
+    let (mut options, pattern) = (flags.options(plan.format), flags.search.as_ref().map(|search| &*search.pattern));
+    options.keep_annotation = flags.keeps_annotation(plan.inputs[0].format);
+    let Some(address) = flags.server.clone() else {
+        let model = Model::open(flags.model.clone().unwrap_or(Model::DEFAULT.into()))?;
+        if let Some(input) = plan.inputs.iter().find(|input| model.reads_tags() && !input.format.has_annotation()) {
+            bail!("this model reads tagged words, and {} is not read as CoNLL-U or IOB", input.place());
+        }
+        options.chunker =
+            flags.chunker.as_ref().map(|name| Chunker::open(name, &model)).transpose()?.unwrap_or_default().into();
+        options.pattern =
+            pattern.map(|pattern| Pattern::new(pattern, &model, &options.chunker)).transpose()?.map(Arc::new);
+        return Ok((Engine::Local(Pipeline::new(model, flags.kernel.unwrap_or_default(), Arc::clone(cores))), options));
+    };
+    let name = |path: &Option<PathBuf>| path.clone().unwrap_or_default().to_string_lossy().into();
+    let connection = Connection {
+        address,
+        model: name(&flags.model),
+        chunker: name(&flags.chunker),
+        // An empty one would ask for no search; this one is refused as it is here.
+        pattern: pattern.map_or(String::new(), |pattern| format!("{pattern} ")),
+        token: service::read_token(flags.token_file.as_deref())?,
+        authority: flags
+            .tls_ca
+            .as_ref()
+            .map(|path| std::fs::read(path).with_context(|| path.display().to_string()))
+            .transpose()?,
+        compression: match flags.wire_compression {
+            Some(Compression::Zstd) => Some(CompressionEncoding::Zstd),
+            Some(Compression::Gzip) => Some(CompressionEncoding::Gzip),
+            _ => None,
+        },
+        patience: Duration::from_secs(flags.retry_seconds.into()),
+    };
+    Ok((Engine::Remote(Client::connect(connection)?), options))
 }
 
-impl Engine {
-    /// Returns the options of the batches too.
-    pub fn start(flags: &Parse, plan: &Plan, cores: &Arc<Cores>) -> Result<(Self, Options)> {
-        let (mut options, pattern) = (flags.options(plan.format), flags.search.as_ref().map(|search| &*search.pattern));
-        options.keep_annotation = flags.keeps_annotation(plan.inputs[0].format);
-        let Some(address) = flags.server.clone() else {
-            let model = Model::open(flags.model.clone().unwrap_or(Model::DEFAULT.into()))?;
-            if let Some(input) = plan.inputs.iter().find(|input| model.reads_tags() && !input.format.has_annotation()) {
-                bail!("this model reads tagged words, and {} is not read as CoNLL-U or IOB", input.place());
-            }
-            options.chunker =
-                flags.chunker.as_ref().map(|name| Chunker::open(name, &model)).transpose()?.unwrap_or_default().into();
-            options.pattern =
-                pattern.map(|pattern| Pattern::new(pattern, &model, &options.chunker)).transpose()?.map(Arc::new);
-            return Ok((
-                Engine::Local(Pipeline::new(model, flags.kernel.unwrap_or_default(), Arc::clone(cores))),
-                options,
-            ));
-        };
-        let name = |path: &Option<PathBuf>| path.clone().unwrap_or_default().to_string_lossy().into();
-        let connection = Connection {
-            address,
-            model: name(&flags.model),
-            chunker: name(&flags.chunker),
-            // An empty one would ask for no search; this one is refused as it is here.
-            pattern: pattern.map_or(String::new(), |pattern| format!("{pattern} ")),
-            token: service::read_token(flags.token_file.as_deref())?,
-            authority: flags
-                .tls_ca
-                .as_ref()
-                .map(|path| std::fs::read(path).with_context(|| path.display().to_string()))
-                .transpose()?,
-            compression: match flags.wire_compression {
-                Some(Compression::Zstd) => Some(CompressionEncoding::Zstd),
-                Some(Compression::Gzip) => Some(CompressionEncoding::Gzip),
-                _ => None,
-            },
-            patience: Duration::from_secs(flags.retry_seconds.into()),
-        };
-        Ok((Engine::Remote(Client::connect(connection)?), options))
+/// Of the model and the chunker.
+pub fn fingerprints(engine: &Engine, options: &Options) -> [String; 2] {
+    match engine {
+        Engine::Local(pipeline) => [pipeline.model().fingerprint(), options.chunker.fingerprint()],
+        Engine::Remote(client) => client.fingerprints().clone(),
     }
+}
 
-    /// Of the model and the chunker.
-    pub fn fingerprints(&self, options: &Options) -> [String; 2] {
-        match self {
-            Engine::Local(pipeline) => [pipeline.model().fingerprint(), options.chunker.fingerprint()],
-            Engine::Remote(client) => client.fingerprints().clone(),
-        }
-    }
-
-    /// How many batches to keep in flight.
-    pub fn capacity(&self, cores: &Cores) -> usize {
-        if matches!(self, Engine::Local(_)) { Pipeline::capacity(cores) } else { REMOTE_BATCHES }
-    }
-
-    /// The stages that run in this process.
-    pub fn stages(&self) -> &'static [Stage] {
-        if matches!(self, Engine::Local(_)) {
-            &Stage::ALL[..=Stage::Write as usize]
-        } else {
-            &[Stage::Read, Stage::Write]
-        }
-    }
-
-    fn submit(&self, batch: Batch, flags: &Parse, plan: &Plan) -> Ticket<Encoded> {
-        let (format, shows_offsets) = (plan.format, flags.offsets.is_some());
-        let encode = move |parsed: Parsed| {
-            let offsets = shows_offsets.then_some(parsed.options().offsets);
-            encode(parsed, format, offsets)
-        };
-        match self {
-            Engine::Local(pipeline) => pipeline.submit(batch, encode),
-            Engine::Remote(client) => client.submit(batch, encode),
-        }
+/// The stages that run in this process.
+pub fn stages(engine: &Engine) -> &'static [Stage] {
+    if matches!(engine, Engine::Local(_)) {
+        &Stage::ALL[..=Stage::Write as usize]
+    } else {
+        &[Stage::Read, Stage::Write]
     }
 }
 
@@ -113,6 +83,11 @@ pub fn feed(
     tickets: &Sender<Option<Ticket<Encoded>>>,
 ) -> Option<()> {
     let (mut batcher, mut position, mut bytes_before) = (Batcher::new(options), progress.position, 0);
+    let (format, shows_offsets) = (plan.format, flags.offsets.is_some());
+    let encoder = move |parsed: Parsed| {
+        let offsets = shows_offsets.then_some(parsed.options().offsets);
+        encode(parsed, format, offsets)
+    };
     for (index, input) in plan.inputs.iter().enumerate() {
         bar.set_position(bytes_before);
         bytes_before += input.metadata.as_ref().map_or(0, |metadata| metadata.len());
@@ -120,6 +95,7 @@ pub fn feed(
             continue;
         }
         let mut reader = Reader::new(flags.input.open(input, bar), &input.name, input.format, flags.input.fields());
+        reader.share(input.share.0, input.share.1.try_into().ok()?);
         position.take().into_iter().for_each(|position| reader.resume(position));
         let (is_pipe, mut more) = (input.metadata.is_none(), true);
         while more {
@@ -137,9 +113,7 @@ pub fn feed(
                 batcher.flush();
             }
             while let Some(batch) = batcher.pop() {
-                cores
-                    .time(Stage::Read, Activity::Output, || tickets.send(Some(engine.submit(batch, flags, plan))))
-                    .ok()?;
+                cores.time(Stage::Read, Activity::Output, || tickets.send(Some(engine.submit(batch, encoder)))).ok()?;
             }
         }
         tickets.send(None).ok()?;

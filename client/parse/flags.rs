@@ -1,5 +1,6 @@
 //! The flags of `chunkpass parse`.
 
+use super::shard::Shard;
 use crate::inputs::InputFlags;
 use bytesize::ByteSize;
 use chunkpass::{Annotations, Kernel, OffsetUnit, Options, formats::InputFormat};
@@ -66,6 +67,9 @@ pub struct Parse {
     /// Keep each error's file, line, id and cause in this JSONL file
     #[arg(long, value_name = "FILE", help_heading = "Corpus jobs")]
     pub errors: Option<PathBuf>,
+    /// Do the Ith of N shares of the input, with I from 0
+    #[arg(long, value_name = "I/N", help_heading = "Corpus jobs")]
+    pub shard: Option<Shard>,
     /// Stop at the first bad record
     #[arg(long, help_heading = "Corpus jobs")]
     pub strict: bool,
@@ -130,6 +134,10 @@ pub enum OutputFormat {
     Brackets,
     Iob,
     Triples,
+    /// Trees drawn for a terminal
+    Tree,
+    /// A page of arc diagrams
+    Html,
     /// With so many words of context.
     #[value(skip)]
     Matches(usize),
@@ -183,6 +191,8 @@ impl Parse {
         options.annotations |= match format {
             OutputFormat::Brackets | OutputFormat::Iob if options.layers().is_empty() => Annotations::PHRASES,
             OutputFormat::Triples => Annotations::TRIPLES,
+            OutputFormat::Html if !self.keep_annotation => Annotations::CHUNKS | Annotations::ENTITIES,
+            OutputFormat::Tree | OutputFormat::Html => Annotations::TREES,
             OutputFormat::Conllu | OutputFormat::Jsonl | OutputFormat::Parquet if self.annotate.is_empty() => {
                 Annotations::TREES
             }
@@ -219,6 +229,7 @@ impl Parse {
             "annotate": (!self.annotate.is_empty()).then(|| self.annotate.iter().copied().map(name_of).collect::<Vec<_>>()),
             "keep-annotation": self.keep_annotation.then_some(true),
             "search": self.search.as_ref().map(|search| serde_json::json!([search.pattern, search.context, search.count, search.frequencies, search.reparse])),
+            "shard": self.shard.map(|shard| shard.to_string()),
             "split-size": self.split_size.map(|size| size.as_u64()),
             "errors": self.errors.as_ref().map(|path| path.file_name().unwrap_or_default().to_string_lossy()),
         })

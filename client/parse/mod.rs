@@ -8,6 +8,7 @@ mod feeder;
 mod flags;
 mod plan;
 mod report;
+mod shard;
 mod tally;
 mod workspace;
 mod writer;
@@ -18,7 +19,6 @@ use crate::{files::check_replaceable, is_closed_pipe};
 use anyhow::{Result, anyhow};
 use chunkpass::{Activity, Cores, Error, Stage};
 use crossbeam_channel::bounded;
-use feeder::Engine;
 use plan::Plan;
 use report::Report;
 use std::{process::ExitCode, sync::Arc, thread, time::Instant};
@@ -32,11 +32,11 @@ impl Parse {
     pub fn run(self) -> Result<ExitCode> {
         let started = Instant::now();
         let (plan, cores) = (Arc::new(Plan::new(&self)?), Arc::new(Cores::new(self.threads)));
-        let ((engine, options), flags) = (Engine::start(&self, &plan, &cores)?, Arc::new(self));
+        let ((engine, options), flags) = (feeder::start(&self, &plan, &cores)?, Arc::new(self));
 
         let (mut progress, mut checkpoints, mut keeper) = (Progress::default(), None, None);
         if let Some(directory) = &plan.workspace {
-            let workspace = match Workspace::open(directory, &plan, &flags, engine.fingerprints(&options))? {
+            let workspace = match Workspace::open(directory, &plan, &flags, feeder::fingerprints(&engine, &options))? {
                 Start::From(workspace) => workspace,
                 Start::Finished(errors) => {
                     crate::say(format_args!("nothing to resume: this run has finished, with {errors} errors"));
@@ -50,8 +50,8 @@ impl Parse {
             check_replaceable(path, flags.force)?;
         }
 
-        let (report, stages) = (Report::new(&flags, &plan, started), engine.stages());
-        let (sender, tickets) = bounded(engine.capacity(&cores));
+        let (report, stages) = (Report::new(&flags, &plan, started), feeder::stages(&engine));
+        let (sender, tickets) = bounded(engine.capacity());
         // Never joined: when writing fails, it may be waiting for a pipe.
         thread::spawn({
             let (flags, plan, cores, progress, bar) =

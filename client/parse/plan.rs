@@ -31,6 +31,8 @@ pub struct Plan {
 fn output_format(extension: &str) -> Option<OutputFormat> {
     match (extension, input_format(extension)) {
         ("brackets", _) => Some(OutputFormat::Brackets),
+        ("tree", _) => Some(OutputFormat::Tree),
+        ("html" | "htm", _) => Some(OutputFormat::Html),
         ("tsv" | "triples", _) => Some(OutputFormat::Triples),
         (_, Some(InputFormat::Jsonl)) => Some(OutputFormat::Jsonl),
         (_, Some(InputFormat::Parquet)) => Some(OutputFormat::Parquet),
@@ -46,6 +48,27 @@ fn extension_of(format: OutputFormat) -> String {
         }
         named => name_of(named),
     }
+}
+
+/// An input's output, without its extensions.
+fn stem_in(directory: &Path, input: &Input) -> PathBuf {
+    let (name, extension, _) = dissect(Path::new(&input.name));
+    directory.join(if input_format(&extension).is_some() { name.with_extension("") } else { name })
+}
+
+fn check_names(inputs: &[Input], directory: &Path, format: OutputFormat) -> Result<()> {
+    let mut taken = HashMap::new();
+    for input in inputs {
+        let stem = stem_in(directory, input);
+        if let Some(other) = taken.insert(stem.clone(), input.place()) {
+            let (stem, extension) = (stem.display(), extension_of(format));
+            bail!(
+                "{other} and {} would both be written to {stem}.{extension}; rename one, or parse them apart",
+                input.place()
+            );
+        }
+    }
+    Ok(())
 }
 
 impl Plan {
@@ -74,7 +97,14 @@ impl Plan {
             flags.search.is_none() || is_table,
             "matches are written as a table, not as .{extension}; name the output .tsv"
         );
-        let inputs = flags.input.find(directory)?;
+        let mut inputs = flags.input.find(directory)?;
+        if let Some(directory) = directory {
+            // Shards share a directory, so all of the inputs must have outputs of different names.
+            check_names(&inputs, directory, format)?;
+        }
+        if let Some(shard) = flags.shard {
+            inputs = shard.select(inputs);
+        }
         let mut plan = Plan {
             inputs,
             outputs: vec![],
@@ -84,8 +114,11 @@ impl Plan {
         };
 
         if let Some(directory) = directory {
-            plan.mirror_inputs(directory, flags.compress)?;
-            plan.workspace = Some(directory.join(".chunkpass-unfinished"));
+            plan.mirror_inputs(directory, flags);
+            plan.workspace = Some(directory.join(format!(
+                ".chunkpass-unfinished{}",
+                flags.shard.map_or(String::new(), |shard| format!("-{shard}"))
+            )));
         } else {
             let is_stream = |out: &Path| {
                 out.metadata().is_ok_and(|found| !found.is_file()) || out.starts_with("/dev/fd") || out == "/dev/stdout"
@@ -111,31 +144,16 @@ impl Plan {
     }
 
     /// Gives each input an output of the same relative path.
-    fn mirror_inputs(&mut self, directory: &Path, compress: Option<Compression>) -> Result<()> {
-        let mut taken = HashMap::new();
+    fn mirror_inputs(&mut self, directory: &Path, flags: &Parse) {
         for input in &self.inputs {
-            let (name, extension, _) = dissect(Path::new(&input.name));
-            let mut path = directory
-                .join(if input_format(&extension).is_some() { name.with_extension("") } else { name })
-                .into_os_string();
             let like_input =
                 input.path.as_deref().filter(|_| self.format != OutputFormat::Parquet).map(|path| dissect(path).2);
-            let compression = compress.or(like_input).unwrap_or(Compression::None);
-            path.extend([
-                ".".as_ref(),
-                extension_of(self.format).as_ref(),
-                ["", ".zst", ".gz"][compression as usize].as_ref(),
-            ]);
-            if let Some(other) = taken.insert(path.clone(), input.place()) {
-                bail!(
-                    "{other} and {} would both be written to {}; rename one, or parse them apart",
-                    input.place(),
-                    path.display()
-                );
-            }
+            let compression = flags.compress.or(like_input).unwrap_or(Compression::None);
+            let shard = flags.shard.filter(|_| input.share.1 > 1).map_or(String::new(), |shard| format!(".{shard}"));
+            let mut path = stem_in(directory, input).into_os_string();
+            path.push(format!("{shard}.{}{}", extension_of(self.format), ["", ".zst", ".gz"][compression as usize]));
             self.outputs.push(Output { path: Some(path.into()), compression });
         }
-        Ok(())
     }
 
     fn check(&self, flags: &Parse) -> Result<()> {

@@ -60,14 +60,20 @@ impl Run {
     }
 }
 
-/// Grows by a quarter, so that little of the memory is spare. Returns the bytes that it took.
+/// A bucket starts with room for its share of `memory`, which takes none until it is used, and then grows slowly.
 #[inline]
-fn deal<T>(buckets: &mut [Vec<T>], key: u64, item: T) -> usize {
+fn deal<T>(buckets: &mut [Vec<T>], memory: usize, key: u64, item: T) {
     let bucket = &mut buckets[(key >> (64 - BUCKET_BITS)) as usize];
-    let more = if bucket.len() == bucket.capacity() { bucket.len() / 4 + 16 } else { 0 };
-    bucket.reserve_exact(more);
+    if bucket.len() == bucket.capacity() {
+        let share = (memory >> BUCKET_BITS).min(1 << 20) / size_of::<T>();
+        bucket.reserve_exact(16 + if bucket.is_empty() { share } else { bucket.len() / 4 });
+    }
     bucket.push(item);
-    more * size_of::<T>()
+}
+
+fn empty<T>(bucket: &mut Vec<T>, most_bytes: usize) {
+    bucket.clear();
+    bucket.shrink_to(most_bytes / size_of::<T>());
 }
 
 impl Counter {
@@ -88,13 +94,14 @@ impl Counter {
     /// Counts the n-grams of a batch.
     pub fn add(&mut self, keys: &Keys) -> Result<(), Error> {
         self.summary.words += keys.words;
-        self.held_bytes += keys.keys.iter().map(|&key| deal(&mut self.singles, key, key)).sum::<usize>();
+        keys.keys.iter().for_each(|&key| deal(&mut self.singles, self.memory, key, key));
+        self.held_bytes += size_of_val(&keys.keys[..]);
         self.make_room()
     }
 
     pub(super) fn add_entries(&mut self, keys: &[u64], count: u64) -> Result<(), Error> {
-        self.held_bytes +=
-            keys.iter().filter(|_| count > 0).map(|&key| deal(&mut self.entries, key, (key, count))).sum::<usize>();
+        keys.iter().filter(|_| count > 0).for_each(|&key| deal(&mut self.entries, self.memory, key, (key, count)));
+        self.held_bytes += keys.len() * size_of::<Entry>();
         self.make_room()
     }
 
@@ -158,9 +165,7 @@ impl Counter {
         self.entries.par_iter_mut().for_each(|entries| entries.sort_unstable());
         let mut slice = vec![];
         for bucket in 0..1 << BUCKET_BITS {
-            let (singles, entries) =
-                (std::mem::take(&mut self.singles[bucket]), std::mem::take(&mut self.entries[bucket]));
-            let (mut singles, mut entries, mut last) = (&singles[..], &entries[..], None);
+            let (mut singles, mut entries, mut last) = (&self.singles[bucket][..], &self.entries[bucket][..], None);
             let end = (bucket as u64) << (64 - BUCKET_BITS) | u64::MAX >> BUCKET_BITS;
             // A slice of keys at a time, which every source gives a sorted stretch of.
             while last != Some(end) {
@@ -179,6 +184,10 @@ impl Counter {
                 slice.chunk_by(|a, b| a.0 == b.0).map(total).try_for_each(&mut emit)?;
             }
         }
+        // A bucket keeps its room unless a very common key has swollen it.
+        let most = 2 * (self.memory >> BUCKET_BITS);
+        self.singles.iter_mut().for_each(|keys| empty(keys, most));
+        self.entries.iter_mut().for_each(|entries| empty(entries, most));
         self.held_bytes = 0;
         Ok(())
     }

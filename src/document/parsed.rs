@@ -31,6 +31,23 @@ impl Parsed {
         self.analysis.annotation.sentences.iter().map(|record| self.sentence(record))
     }
 
+    /// One of its parts, counted from 0.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn part(&self, index: usize) -> Part<'_> {
+        Part { parsed: self, record: &self.batch.parts[index] }
+    }
+
+    /// One of its sentences, counted from 0.
+    ///
+    /// # Panics
+    /// If there is none.
+    #[inline]
+    pub fn sentence_at(&self, index: usize) -> Sentence<'_> {
+        self.sentence(&self.analysis.annotation.sentences[index])
+    }
+
     /// How many words it holds.
     pub fn word_count(&self) -> usize {
         self.analysis.words.len() as usize

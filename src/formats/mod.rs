@@ -5,6 +5,7 @@ pub mod conllu;
 pub mod iob;
 pub mod jsonl;
 pub mod parquet;
+pub mod pictures;
 mod reader;
 pub mod source;
 pub mod tables;
@@ -47,7 +48,8 @@ impl InputFormat {
         self.markup().is_columns()
     }
 
-    fn markup(self) -> Markup {
+    /// How the text of its documents is read.
+    pub fn markup(self) -> Markup {
         match self {
             InputFormat::Sentences => Markup::Sentences,
             InputFormat::Tokens => Markup::Tokens,
@@ -75,18 +77,21 @@ fn write_document_number(header: &Header, out: &mut String) {
     write_number(header.origin.documents_before + 1, out);
 }
 
-/// `source-document-passage-sentence`, which needs nothing from other batches.
+/// `source-document-passage-sentence`, which needs nothing from other batches. Without a source, the document's id leads.
 fn write_generated_id(header: &Header, sentence: Sentence, out: &mut String) {
     let (passage, number) = sentence.number();
-    write_document_number(header, out);
+    match header.id.as_ref().filter(|_| header.origin.source.is_empty()) {
+        Some(id) => out.push_str(&source_name(id.as_str())),
+        None => write_document_number(header, out),
+    }
     for number in [passage, number.into()] {
         out.push('-');
         write_number(number, out);
     }
 }
 
-/// The id that CoNLL-U input gave, or else a generated one.
-fn write_sentence_id(header: &Header, sentence: Sentence, out: &mut String) {
+/// Appends the id that CoNLL-U input gave, or else a generated one.
+pub fn write_sentence_id(header: &Header, sentence: Sentence, out: &mut String) {
     match sentence.comments().find_map(|comment| conllu::comment_value(comment, "sent_id")) {
         Some(id) => out.push_str(id),
         None => write_generated_id(header, sentence, out),

@@ -33,6 +33,7 @@ struct Records {
     lines: u64,
     documents: u64,
     resume: Option<Position>,
+    share: (u64, u64),
     line: OpenLine,
     /// A record with a long text, and the bytes of that that are still to be passed on.
     long_text: Option<(Line, Range<usize>)>,
@@ -59,6 +60,7 @@ impl Reader {
             lines: 0,
             documents: 0,
             resume: None,
+            share: (0, 1),
             line: OpenLine::default(),
             long_text: None,
             text: String::new(),
@@ -73,6 +75,11 @@ impl Reader {
     pub fn resume(&mut self, position: Position) {
         self.records.documents = position.documents_before;
         self.records.resume = Some(position);
+    }
+
+    /// Takes only the documents whose number, from 0, leaves `index` when divided by `count`. Ids stay as they are.
+    pub fn share(&mut self, index: u64, count: std::num::NonZeroU64) {
+        self.records.share = (index, count.get());
     }
 
     /// Gets more of the source. On a pipe this blocks, so flush the batcher first.
@@ -113,9 +120,16 @@ impl Reader {
 }
 
 impl Records {
+    fn next_is_ours(&self) -> bool {
+        self.documents % self.share.1 == self.share.0
+    }
+
     fn header(&mut self, id: Option<Id>, lines_before: u64, batcher: &mut Batcher) -> Header {
         batcher.end();
         self.resume.take().into_iter().for_each(|position| batcher.resume(position));
+        if !self.next_is_ours() {
+            batcher.resume(Position { steps: u64::MAX, ..Position::default() });
+        }
         self.documents += 1;
         let origin = Origin { source: self.source.clone(), documents_before: self.documents - 1, lines_before };
         Header { id, metadata: String::new(), markup: self.format.markup(), origin }
@@ -196,7 +210,7 @@ impl Records {
         } else if blank {
             return None;
         }
-        let Some(record) = self.fields.record(content) else {
+        let Some(record) = self.next_is_ours().then(|| self.fields.record(content)).flatten() else {
             // It keeps its number, so that the others' ids do not depend on the conditions.
             self.documents += 1;
             return None;

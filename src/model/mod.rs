@@ -18,10 +18,7 @@ use crate::{
     kernels::Linear,
     outside::{evidence::CountWeights, standard::Products},
     shallow::rules::RuleList,
-    splitter::{
-        boundaries::{Boundaries, WEIGHT_BITS},
-        multiword::MultiwordRules,
-    },
+    splitter::{boundaries::Boundaries, multiword::MultiwordRules},
     store::{self, FileKind},
     tagger::Features,
 };
@@ -32,7 +29,8 @@ use stages::Stages;
 use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
 
 pub(crate) const MODEL_FILE: FileKind = FileKind { name: "model", marker: b"chunkpass model\n", version: 1 };
-const BUILT_IN: [(&str, &[u8]); 1] = [("en-fast", include_bytes!("../../models/en-fast.model"))];
+static BUILT_IN: [(&str, &[u8]); 2] =
+    [("en-fast", include_bytes!("../../models/en-fast.model")), ("en-accurate", chunkpass_en_accurate::MODEL)];
 
 /// Everything needed to parse one language. It never changes, so threads can share it.
 #[derive(Serialize, Deserialize)]
@@ -79,7 +77,12 @@ pub(crate) struct Derived {
 
 impl Model {
     /// The name of the default model.
-    pub const DEFAULT: &str = BUILT_IN[0].0;
+    pub const DEFAULT: &str = "en-fast";
+
+    /// The names of the models that need no file.
+    pub fn built_in() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.iter().map(|(name, _)| *name)
+    }
 
     /// The built-in model of that name, or else the model file at that path.
     pub fn open(name_or_path: impl AsRef<Path>) -> Result<Model, Error> {
@@ -157,7 +160,7 @@ impl Model {
         let fits = classes.tags.max(classes.entities).max(classes.deprels) < u16::MAX.into()
             && self.embeddings.len() == self.features.rows() * self.sizes.embedding
             && classes.tags.min(classes.deprels) > 0
-            && (self.reads_tags() || self.boundaries.weights.len() == 1 << WEIGHT_BITS)
+            && (self.reads_tags() || !self.boundaries.weights.is_empty())
             && self.chunk_rules.rules.iter().all(|rule| rule.head < rule.symbols.len())
             && self.eager.as_ref().map_or(!self.stages.has_eager(), |eager| eager.fits(classes.deprels))
             && (0.0..=1.0).contains(&self.pruning)

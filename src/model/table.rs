@@ -19,8 +19,8 @@ impl Table {
         self.0.insert(key, value);
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (u64, u16)> {
-        self.0.iter().map(|(&key, &value)| (key, value))
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn values(&self) -> impl Iterator<Item = usize> {

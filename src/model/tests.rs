@@ -1,7 +1,7 @@
 use super::*;
 use crate::{Parser, fixtures};
 
-const FILE: &[u8] = BUILT_IN[0].1;
+static FILE: &[u8] = BUILT_IN[0].1;
 
 fn error(bytes: &[u8]) -> String {
     Model::from_bytes(bytes).unwrap_err()
@@ -28,7 +28,7 @@ fn foreign_damaged_and_newer_files_are_told_apart() {
 fn fuzz_the_loader() {
     // Without most embeddings and lemmas, a round is quick and changes fall on the structure.
     let mut model = Model::open(Model::DEFAULT).unwrap();
-    model.features = Features::new(["the"].into_iter(), 16.try_into().unwrap());
+    model.features = Features::new(["the"].into_iter(), 16.try_into().unwrap(), false);
     model.embeddings.truncate(model.features.rows() * model.sizes.embedding);
     model.lemmas.edits.truncate(4);
     model.lemmas.table = Table::default();

@@ -79,6 +79,7 @@ pub struct Evidence<'a> {
     nodes: Vec<Node>,
     known: FxHashMap<(Option<Part>, [u16; 3]), Found>,
     features: Vec<u32>,
+    counts: FxHashMap<u64, u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +141,16 @@ impl<'a> Evidence<'a> {
             }
         };
         let nodes = chunks.iter().zip(chart.contested()).map(node).collect();
-        Evidence { table, kinds: counts.kinds, weights, hashes, nodes, known: FxHashMap::default(), features: vec![] }
+        Evidence {
+            table,
+            kinds: counts.kinds,
+            weights,
+            hashes,
+            nodes,
+            known: FxHashMap::default(),
+            features: vec![],
+            counts: FxHashMap::with_capacity_and_hasher(8 * chunks.len(), Default::default()),
+        }
     }
 
     pub fn score(&mut self, step: Step, parts: &[Part]) -> f32 {
@@ -184,6 +194,10 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    fn count(&mut self, key: u64) -> u64 {
+        *self.counts.entry(key).or_insert_with(|| self.table.get(key))
+    }
+
     fn push(&mut self, template: u64, value: u64, with: u64) {
         self.features.push((mix(mix(template, value), with) >> (64 - WEIGHTS.trailing_zeros())) as u32);
     }
@@ -196,17 +210,17 @@ impl<'a> Evidence<'a> {
     }
 
     fn counted(&mut self, template: u64, key: u64, apart: [u64; 2], with: [u64; 2]) -> u64 {
-        let count = self.table.get(key);
+        let count = self.count(key);
         self.bucketed(template, count, with);
         self.push(template + 300, association(count, apart), 0);
         self.push(template + 400, association(count, apart), with[0]);
         count
     }
 
-    /// The commonest word before, between and after a pair, and its count.
-    fn contexts(&mut self, template: u64, key: impl Fn(Place) -> u64, with: [u64; 2]) {
+    /// The commonest word before, between and after a pair, and its count. A pair that was never seen has no key.
+    fn contexts(&mut self, template: u64, key: impl Fn(Place) -> Option<u64>, with: [u64; 2]) {
         for (place, template) in Place::ALL.into_iter().zip(template..) {
-            let (word, count) = self.table.commonest(key(place));
+            let (word, count) = key(place).map_or((0, 0), |key| self.table.commonest(key));
             self.push(template, bucket(count), with[0]);
             self.push(template + 300, word.into(), with[0]);
         }
@@ -221,14 +235,18 @@ impl<'a> Evidence<'a> {
             u64::from((distance * distance).ilog2().min(8)) << 1 | u64::from(rightwards),
         ];
         if self.kinds.surface {
-            self.counted(1, keys::ngram(&[first.hash, last.hash]), apart, with);
-            self.counted(2, keys::near(first.hash, last.hash), apart, with);
-            self.contexts(3, |place| keys::surface_context(first.hash, last.hash, place), with);
+            let adjacent = self.counted(1, keys::ngram(&[first.hash, last.hash]), apart, with);
+            let seen = [adjacent, self.counted(2, keys::near(first.hash, last.hash), apart, with), adjacent];
+            self.contexts(
+                3,
+                |place| (seen[place as usize] > 0).then(|| keys::surface_context(first.hash, last.hash, place)),
+                with,
+            );
             if (2..keys::LONGEST).contains(&distance) {
                 self.bucketed(6, self.table.get(keys::ngram(&self.hashes[first.word..=last.word])), with);
             }
             if let Some(marker) = modifier.marker {
-                let apart = [head.count, self.table.get(keys::ngram(&[marker]))];
+                let apart = [head.count, self.count(keys::ngram(&[marker]))];
                 let pair = if rightwards { [head.hash, marker] } else { [marker, head.hash] };
                 self.counted(7, keys::ngram(&pair), apart, with);
                 self.counted(8, keys::near(pair[0], pair[1]), apart, with);
@@ -236,12 +254,19 @@ impl<'a> Evidence<'a> {
         }
         if self.kinds.syntactic {
             if self.counted(11, keys::arc(head.hash, modifier.hash, rightwards), apart, with) > 0 {
-                self.contexts(12, |place| keys::syntactic_context(head.hash, modifier.hash, rightwards, place), with);
+                self.contexts(
+                    12,
+                    |place| Some(keys::syntactic_context(head.hash, modifier.hash, rightwards, place)),
+                    with,
+                );
             }
             if let Some(marker) = modifier.marker {
-                let apart = [head.count, self.table.get(keys::node(marker))];
-                self.counted(15, keys::grandchild(head.hash, keys::ANY, marker, rightwards), apart, with);
-                self.bucketed(16, self.table.get(keys::grandchild(head.hash, modifier.hash, marker, rightwards)), with);
+                let apart = [head.count, self.count(keys::node(marker))];
+                let is_seen =
+                    self.counted(15, keys::grandchild(head.hash, keys::ANY, marker, rightwards), apart, with) > 0;
+                let whole =
+                    is_seen.then(|| self.table.get(keys::grandchild(head.hash, modifier.hash, marker, rightwards)));
+                self.bucketed(16, whole.unwrap_or(0), with);
             }
         }
     }
@@ -260,13 +285,16 @@ impl<'a> Evidence<'a> {
             ),
         };
         let tags = ((head.pos << 16 | modifier.pos) << 16 | third.pos) << 1 | u64::from(rightwards);
-        self.bucketed(template, self.table.get(key), [tags, rightwards.into()]);
+        // A part is no commoner than its arcs, which are already looked up and mostly rule it out.
+        let upper = if part == Part::Sibling { [head, third] } else { [third, head] };
+        let is_seen = [[head, modifier], upper]
+            .iter()
+            .all(|[head, modifier]| self.count(keys::arc(head.hash, modifier.hash, modifier.word > head.word)) > 0);
+        let count = if is_seen { self.count(key) } else { 0 };
+        self.bucketed(template, count, [tags, rightwards.into()]);
         if part == Part::Sibling {
-            self.bucketed(
-                23,
-                self.table.get(keys::siblings(keys::ANY, third.hash, modifier.hash, rightwards)),
-                [tags, rightwards.into()],
-            );
+            let count = self.count(keys::siblings(keys::ANY, third.hash, modifier.hash, rightwards));
+            self.bucketed(23, count, [tags, rightwards.into()]);
         }
     }
 }

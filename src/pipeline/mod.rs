@@ -189,6 +189,11 @@ impl Pipeline {
         self.express.try_send((batch, delivery)).map(|()| ticket).map_err(|refused| refused.into_inner().0)
     }
 
+    /// The cores that it parses on.
+    pub fn cores(&self) -> &Cores {
+        &self.shared.cores
+    }
+
     /// The model that it parses with.
     pub fn model(&self) -> &Model {
         &self.shared.model

@@ -4,12 +4,11 @@
 use super::{
     addresses::Addresses,
     graphemes::{Graphemes, is_alphanumeric, kind, kind_of},
+    lexicon::{Lexicon, around},
 };
 use serde::{Deserialize, Serialize};
 use std::{iter::Peekable, ops::Range};
 
-/// The classifier has `2^WEIGHT_BITS` weights.
-pub const WEIGHT_BITS: u32 = 18;
 /// The kinds of letter and digit.
 pub const KINDS: usize = 7;
 const FEATURES: usize = 33;
@@ -29,6 +28,43 @@ pub struct Boundaries {
     /// Whether a token can hold a space, as in Vietnamese, or in the French *10 000*.
     #[serde(default)]
     pub spaces: bool,
+    /// For each [`Rule`], whether the treebank has other conventions, so that the classifier decides.
+    #[serde(default)]
+    pub overruled: [bool; 3],
+    #[serde(default)]
+    pub lexicon: Lexicon,
+}
+
+/// Why a token starts at a place, unless the treebank says otherwise.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    /// A web or mail address, handle or hashtag ends.
+    AddressEnds,
+    BetweenEmoji,
+    BesideEmoji,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Scratch {
+    addresses: Addresses,
+    known: Vec<u8>,
+    /// The folds of the lexicon that are left out.
+    pub left_out: u16,
+}
+
+/// Decides the places that rules leave open, and may watch the others.
+pub trait Judge {
+    /// Whether a token starts at a grapheme, given the hashes of its features.
+    fn splits(&mut self, at: usize, features: &[u32]) -> bool;
+    fn ruled(&mut self, _at: usize, _rule: Rule) {}
+}
+
+impl Judge for &Boundaries {
+    #[inline]
+    fn splits(&mut self, _: usize, features: &[u32]) -> bool {
+        features.iter().map(|&feature| i32::from(self.weights[self.index(feature)] as i8)).sum::<i32>() > 0
+    }
 }
 
 /// The kinds either side of a place, if both are letters or digits.
@@ -44,10 +80,10 @@ impl Boundaries {
         kinds(before, after).is_some_and(|(before, after)| self.joined[before][after])
     }
 
-    /// The classifier's answer for some [`features`].
+    /// Which weight a feature has.
     #[inline]
-    pub fn judge(&self, features: &[u32]) -> bool {
-        features.iter().map(|&index| i32::from(self.weights[index as usize] as i8)).sum::<i32>() > 0
+    pub fn index(&self, feature: u32) -> usize {
+        ((u64::from(feature) * self.weights.len() as u64) >> 32) as usize
     }
 
     /// Extends `run` over each of the `next` runs at which `judge` starts no token.
@@ -57,13 +93,13 @@ impl Boundaries {
         text: &Graphemes,
         run: &mut Range<usize>,
         next: &mut Peekable<impl Iterator<Item = Range<usize>>>,
-        mut judge: impl FnMut(usize, &[u32]) -> bool,
+        judge: &mut impl Judge,
     ) {
         let mut last = run.clone();
         while self.spaces
             && let Some(joined) = next.next_if(|after| {
                 text.starts[after.end] - text.starts[run.start] <= MAX_JOINED_BYTES
-                    && !judge(after.start, &space_features(text, run.start, &last, after))
+                    && !judge.splits(after.start, &space_features(text, run.start, &last, after))
             })
         {
             (run.end, last) = (joined.end, joined);
@@ -77,23 +113,46 @@ impl Boundaries {
         &self,
         text: &Graphemes,
         run: Range<usize>,
-        addresses: &mut Addresses,
-        mut judge: impl FnMut(usize, &[u32]) -> bool,
+        Scratch { addresses, known, left_out }: &mut Scratch,
+        judge: &mut impl Judge,
         ends: &mut Vec<usize>,
     ) {
         let codes = &text.codes;
         if let Some(open) = (run.start + 1..run.end).find(|&at| !self.joins(codes[at - 1], codes[at])) {
             let mut found =
                 addresses.find(&codes[run.clone()]).map(|at| run.start + at.start..run.start + at.end).peekable();
-            let mut token_start = run.start;
+            let (mut token_start, has_lexicon) = (run.start, !self.lexicon.is_empty());
+            if has_lexicon {
+                self.lexicon.find(text, run.clone(), !*left_out, known);
+            }
             for at in open..run.end {
                 while found.next_if(|address| address.end < at).is_some() {}
+                let rule = match [codes[at - 1], codes[at]].map(|code| code == kind::EMOJI) {
+                    _ if found.peek().is_some_and(|address| address.end == at) => Some(Rule::AddressEnds),
+                    [true, true] => Some(Rule::BetweenEmoji),
+                    [before, after] => (before || after).then_some(Rule::BesideEmoji),
+                };
                 let splits = match found.peek() {
                     Some(address) if address.start < at && at < address.end => false,
                     _ if self.joins(codes[at - 1], codes[at]) || codes[at - 1] == b' ' || codes[at] == b' ' => false,
-                    Some(address) if at == address.start || at == address.end => true,
-                    _ if codes[at - 1] == kind::EMOJI || codes[at] == kind::EMOJI => true,
-                    _ => judge(at, &features(text, &run, token_start, at)),
+                    Some(address) if at == address.start => true,
+                    _ if rule
+                        .filter(|&rule| !self.overruled[rule as usize])
+                        .inspect(|&rule| judge.ruled(at, rule))
+                        .is_some() =>
+                    {
+                        true
+                    }
+                    _ if has_lexicon => judge.splits(
+                        at,
+                        &unspaced_features(
+                            text,
+                            token_start,
+                            at,
+                            around(known, token_start - run.start, at - run.start),
+                        ),
+                    ),
+                    _ => judge.splits(at, &features(text, &run, token_start, at)),
                 };
                 if splits {
                     ends.push(at);
@@ -106,7 +165,7 @@ impl Boundaries {
 }
 
 #[inline]
-fn mix(hash: u64, value: u64) -> u64 {
+pub(super) fn mix(hash: u64, value: u64) -> u64 {
     (hash.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
@@ -120,13 +179,13 @@ fn shapes(text: &Graphemes, span: Range<usize>) -> u64 {
     text.codes[span].iter().fold(2, |hash, &code| hash << 8 | u64::from(kind_of(code)))
 }
 
-/// The weight of each value. Features are numbered from `first`.
+/// The hash of each value. Features are numbered from `first`.
 #[inline]
-fn weights<const N: usize>(first: usize, values: [u64; N]) -> [u32; N] {
-    std::array::from_fn(|feature| (mix(mix((first + feature) as u64, values[feature]), 0) >> (64 - WEIGHT_BITS)) as u32)
+fn hashes<const N: usize>(first: usize, values: [u64; N]) -> [u32; N] {
+    std::array::from_fn(|feature| (mix(mix((first + feature) as u64, values[feature]), 0) >> 32) as u32)
 }
 
-/// The weights that bear on whether a token starts at the run `after`, or the one from `start` goes on.
+/// The features that bear on whether a token starts at the run `after`, or the one from `start` goes on.
 fn space_features(text: &Graphemes, start: usize, before: &Range<usize>, after: &Range<usize>) -> [u32; 9] {
     let word = |at: &usize| is_alphanumeric(text.codes[*at]);
     let left = letters(text, before.end - before.clone().rev().take_while(word).count()..before.end);
@@ -138,7 +197,7 @@ fn space_features(text: &Graphemes, start: usize, before: &Range<usize>, after: 
     );
     let (capitals, far) =
         (mix(shapes(text, before.start..before.start + 1), near), shapes(text, before.end - 3..after.start + 4));
-    weights(
+    hashes(
         FEATURES + 1,
         [
             joined,
@@ -154,7 +213,50 @@ fn space_features(text: &Graphemes, start: usize, before: &Range<usize>, after: 
     )
 }
 
-/// The weights that bear on whether a token starts at `at`.
+/// The same for a script without spaces, where most places are judged: short windows, and what the lexicon knows.
+fn unspaced_features(
+    text: &Graphemes,
+    token_start: usize,
+    at: usize,
+    [ending, starting, passing, open]: [u64; 4],
+) -> [u32; 24] {
+    let [a, b, c, d, e, f] = std::array::from_fn(|index| u64::from(text.folded[at - 3 + index]));
+    let (two, three) = (|a: u64, b: u64| a << 21 | b, |a: u64, b: u64, c: u64| (a << 21 | b) << 21 | c);
+    let (kinds, token) = (shapes(text, at - 3..at + 3), letters(text, token_start.max(at.saturating_sub(6))..at));
+    let (pair, four, length) = (kinds >> 16 & 0xffff, kinds >> 8 & 0xffff_ffff, (at - token_start).min(5) as u64);
+    let known = three(ending, starting, passing);
+    hashes(
+        2 * FEATURES,
+        [
+            b,
+            c,
+            d,
+            e,
+            two(b, c),
+            two(c, d),
+            two(d, e),
+            three(a, b, c),
+            three(b, c, d),
+            three(c, d, e),
+            three(d, e, f),
+            kinds,
+            mix(four, length),
+            three(c, pair, length),
+            three(d, pair, length),
+            token,
+            mix(token, d),
+            mix(token, two(d, e)),
+            known,
+            mix(known, pair),
+            mix(mix(known, open), length),
+            three(open, pair, length),
+            three(d, open, starting),
+            mix(two(passing, open), four),
+        ],
+    )
+}
+
+/// The features that bear on whether a token starts at `at`.
 fn features(text: &Graphemes, run: &Range<usize>, token_start: usize, at: usize) -> [u32; FEATURES] {
     let (letters, shapes) = (|span| letters(text, span), |span| shapes(text, span));
     let word_before =
@@ -216,5 +318,5 @@ fn features(text: &Graphemes, run: &Range<usize>, token_start: usize, at: usize)
             ahead
         },
     ];
-    weights(1, values)
+    hashes(1, values)
 }

@@ -1,6 +1,6 @@
 //! A passage as a row of graphemes, which is all that the splitter's rules and classifier see.
 
-use crate::text::{fold, is_invisible, is_spacing, nfc};
+use crate::text::{fold, is_invisible, is_spacing, nfc, stands_alone};
 use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -83,7 +83,13 @@ impl Graphemes {
             let visible = run.trim_start_matches(is_invisible);
             let start = at + run.len() - visible.len();
             let visible = visible.trim_end_matches(is_invisible);
-            visible.grapheme_indices(true).for_each(|(offset, grapheme)| self.push_grapheme(grapheme, start + offset));
+            if visible.chars().all(stands_alone) {
+                visible.char_indices().for_each(|(offset, c)| self.push_first(c, false, start + offset));
+            } else {
+                visible
+                    .grapheme_indices(true)
+                    .for_each(|(offset, grapheme)| self.push_grapheme(grapheme, start + offset));
+            }
             self.push_space(start + visible.len());
             at = text.len() - text[at + run.len()..].trim_start_matches(is_spacing).len();
         }
@@ -109,20 +115,26 @@ impl Graphemes {
     }
 
     fn push_grapheme(&mut self, grapheme: &str, start: usize) {
-        let first = nfc(grapheme).chars().next().unwrap_or_default();
+        let is_emoji = grapheme.len() > 3 && grapheme.contains(['\u{FE0F}', '\u{20E3}']);
+        self.push_first(nfc(grapheme).chars().next().unwrap_or_default(), is_emoji, start);
+    }
+
+    #[inline]
+    fn push_first(&mut self, first: char, is_emoji: bool, start: usize) {
         let folded = fold(first);
         let code = match first {
             // It stays in the word, with the grapheme before it.
             _ if is_invisible(first) => return,
             '\u{2600}'..='\u{27BF}' | '\u{1F000}'..='\u{1FAFF}' => kind::EMOJI,
-            _ if grapheme.len() > 3 && grapheme.contains(['\u{FE0F}', '\u{20E3}']) => kind::EMOJI,
+            _ if is_emoji => kind::EMOJI,
             _ if first.is_ascii() => first as u8,
             _ if folded.is_ascii_punctuation() => folded as u8,
-            _ if first.is_lowercase() => kind::LOWER,
-            _ if first.is_uppercase() => kind::UPPER,
             '\u{3041}'..='\u{309F}' => kind::HIRAGANA,
             '\u{30A1}'..='\u{30FA}' | '\u{30FC}' => kind::KATAKANA,
             '\u{3400}'..='\u{9FFF}' | '\u{20000}'..='\u{323AF}' => kind::HAN,
+            'а'..='я' => kind::LOWER,
+            _ if first.is_lowercase() => kind::LOWER,
+            _ if first.is_uppercase() => kind::UPPER,
             // Raised and lowered signs are part of a word, not numbers of their own.
             '¹' | '²' | '³' | '\u{2070}'..='\u{209C}' => kind::LETTER,
             _ if first.is_numeric() => kind::DIGIT,

@@ -1,9 +1,10 @@
 //! The first stage: splits passages into tokens, and tokens into words.
 
-pub mod addresses;
+mod addresses;
 pub mod boundaries;
 mod given;
 pub mod graphemes;
+pub mod lexicon;
 pub mod multiword;
 
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     memo::Memo,
     text::{is_invisible, is_spacing, nfc},
 };
-use addresses::Addresses;
+use boundaries::Scratch;
 use given::Keeping;
 use graphemes::Graphemes;
 use multiword::Expansion;
@@ -21,7 +22,7 @@ use std::{borrow::Cow, ops::Range};
 /// One thread's buffers.
 pub struct Splitter {
     graphemes: Graphemes,
-    addresses: Addresses,
+    scratch: Scratch,
     expansions: Memo<u16>,
     ends: Vec<usize>,
     folded: String,
@@ -29,8 +30,8 @@ pub struct Splitter {
 
 impl Default for Splitter {
     fn default() -> Self {
-        let (graphemes, addresses, ends, folded) = Default::default();
-        Splitter { graphemes, addresses, expansions: Memo::new(1 << 15), ends, folded }
+        let (graphemes, scratch, ends, folded) = Default::default();
+        Splitter { graphemes, scratch, expansions: Memo::new(1 << 15), ends, folded }
     }
 }
 
@@ -73,14 +74,14 @@ impl Splitter {
         let (boundaries, starts) = (&model.boundaries, &self.graphemes.starts);
         let mut out = Tokens { text, ascii: text.is_ascii(), spaces: boundaries.spaces, unit, counted: (0, 0), words };
         let between = if markup == Markup::Text { Break::Open } else { Break::GivenNo };
-        let (mut runs, judge) = (self.graphemes.runs().peekable(), |_, features: &[u32]| boundaries.judge(features));
+        let (mut runs, mut judge) = (self.graphemes.runs().peekable(), boundaries);
         while let Some(mut run) = runs.next() {
             self.ends.clear();
             if markup == Markup::Tokens {
                 self.ends.push(run.end);
             } else {
-                boundaries.join(&self.graphemes, &mut run, &mut runs, judge);
-                boundaries.split(&self.graphemes, run.clone(), &mut self.addresses, judge, &mut self.ends);
+                boundaries.join(&self.graphemes, &mut run, &mut runs, &mut judge);
+                boundaries.split(&self.graphemes, run.clone(), &mut self.scratch, &mut judge, &mut self.ends);
             }
             let mut start = run.start;
             for &end in &self.ends {

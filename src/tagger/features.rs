@@ -7,8 +7,10 @@ use crate::{
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// How many rows a form has: the word, three suffixes, a prefix and a shape.
-pub const FORM_FEATURES: usize = 6;
+/// How many rows a form has: the word, three suffixes, a prefix, a shape, and in some models its last letter.
+pub const FORM_FEATURES: usize = 7;
+/// Of those, the ones that say so much of a word that a network could learn it by them.
+pub const TELLING_AFFIXES: std::ops::Range<usize> = 2..5;
 /// The rows for spacing come first, then the one for unknown words.
 pub const UNKNOWN_WORD: u32 = 4;
 
@@ -32,6 +34,8 @@ struct Stored {
     words: Vec<u64>,
     /// How many rows the affixes, shapes and given tags share.
     buckets: std::num::NonZeroU32,
+    #[serde(default)]
+    last_letter: bool,
 }
 
 impl From<Stored> for Features {
@@ -48,8 +52,8 @@ impl From<Features> for Stored {
 
 impl Features {
     /// `words` are already folded.
-    pub fn new<'a>(words: impl Iterator<Item = &'a str>, buckets: std::num::NonZeroU32) -> Self {
-        Stored { words: words.map(|word| hash(word, 0)).collect(), buckets }.into()
+    pub fn new<'a>(words: impl Iterator<Item = &'a str>, buckets: std::num::NonZeroU32, last_letter: bool) -> Self {
+        Stored { words: words.map(|word| hash(word, 0)).collect(), buckets, last_letter }.into()
     }
 
     /// With a row for each of `words` that has none, after the rows of the other words.
@@ -102,7 +106,13 @@ impl Features {
         let word = self.rows.get(&hash(scratch, 0)).copied().unwrap_or(UNKNOWN_WORD);
         let prefix = &scratch[..scratch.char_indices().nth(3).map_or(scratch.len(), |(end, _)| end)];
         let ending = |length| bucket(suffix(scratch, length), length as u64);
-        [word, ending(2), ending(3), ending(4), bucket(prefix, 5), shape]
+        [word, ending(2), ending(3), ending(4), bucket(prefix, 5), shape, bucket(suffix(scratch, 1), 10)]
+    }
+
+    /// How many of a form's rows count.
+    #[inline]
+    pub fn used(&self) -> usize {
+        FORM_FEATURES - usize::from(!self.stored.last_letter)
     }
 
     /// The same rows as if the word were not in the vocabulary.

@@ -4,7 +4,7 @@ mod features;
 pub mod sentences;
 mod windows;
 
-pub use features::{FORM_FEATURES, Features, UNKNOWN_WORD, spacing_row};
+pub use features::{FORM_FEATURES, Features, TELLING_AFFIXES, UNKNOWN_WORD, spacing_row};
 pub use windows::Windows;
 
 use crate::{
@@ -94,6 +94,7 @@ impl Tagger {
     /// Each word's embedding rows: those of its form, and of its given tag or else its spacing.
     fn bags(&mut self, model: &Model, words: &Words, tagged: &mut Tagged) -> Bags {
         let mut bags = Bags::with_capacity(words.len() as usize, FORM_FEATURES + 3);
+        let used = model.features.used();
         tagged.word_rows.reserve(words.len() as usize);
         for passage in &words.passages {
             let mut space_before = true;
@@ -106,7 +107,7 @@ impl Tagger {
                 let form =
                     self.rows.get(words.forms.locate(word), 0, |form| model.features.of(form, &mut self.scratch));
                 tagged.word_rows.push(form[0]);
-                bags.push(form);
+                bags.push(form[..used].iter().copied());
                 space_before = space_after;
             }
         }

@@ -28,7 +28,10 @@ pub fn features(corpus: &Corpus, vocabulary: &Vocabulary, known: Option<&Feature
     let mut words = votes.winners();
     words.sort_by_key(|&(_, (), count)| Reverse(count));
     let words = words.iter().take(vocabulary.words).map(|(word, ..)| word.as_str());
-    known.map_or_else(|| Features::new(words.clone(), vocabulary.buckets()), |known| known.extended(words.clone()))
+    known.map_or_else(
+        || Features::new(words.clone(), vocabulary.buckets(), vocabulary.last_letter),
+        |known| known.extended(words.clone()),
+    )
 }
 
 /// Each token votes once for its endings, since an unlisted token is like the rare ones. Only what

@@ -29,6 +29,7 @@ pub struct Settings {
 pub struct Vocabulary {
     pub words: usize,
     pub affix_buckets: u32,
+    pub last_letter: bool,
     pub min_tag_count: u64,
 }
 
@@ -54,11 +55,13 @@ pub struct Schedule {
     pub batch_words: usize,
     pub paragraph_words: usize,
     pub treebank_weight: u32,
+    pub embedding_spread: f32,
     pub learning_rate: f32,
     pub warmup_steps: u64,
     pub weight_decay: f32,
     pub dropout: f32,
     pub word_dropout: f32,
+    pub affix_dropout: f32,
     pub sentence_cuts: f32,
     pub spaced_paragraphs: f32,
     pub rounded_share: f32,
@@ -116,6 +119,8 @@ impl Settings {
             ("weight_decay", training.weight_decay, 1.0),
             ("dropout", training.dropout, 0.9),
             ("word_dropout", training.word_dropout, 1.0),
+            ("affix_dropout", training.affix_dropout, 1.0),
+            ("embedding_spread", training.embedding_spread, 1.0),
             ("sentence_cuts", training.sentence_cuts, 1.0),
             ("spaced_paragraphs", training.spaced_paragraphs, 1.0),
             ("rounded_share", training.rounded_share, 1.0),

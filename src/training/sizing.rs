@@ -6,7 +6,7 @@ use super::{
     recipe::defaults,
     settings::{Schedule, Settings},
 };
-use crate::{Error, Model};
+use crate::{Error, Model, model::stages::OutsideKind};
 
 /// A relation can lie inside a chunk if this share of its dependents have none of their own.
 const LEAF_SHARE: f64 = 0.7;
@@ -27,7 +27,7 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
         (sized.network.units, sized.network.tagger_layers) = (48, 2);
     }
     if let Some(model) = init {
-        let training = adapting(sized.training, words);
+        let training = adapting(sized.training, words, corpus.deprels.strings.len() > model.labels.deprels.len());
         sized = Settings { training, name: sized.name, ..Recipe::of_model(&model.about.recipe)? };
     }
     // A recipe that names its steps means them.
@@ -35,10 +35,15 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
         sized.training.patience = 0;
     }
     let settings = recipe.over(&sized)?;
+    // The graph-based outside parsers share their layers, so one can take over from another.
+    let is_graph = |settings: &Settings| settings.stages.outside != OutsideKind::ArcStandard;
+    if is_graph(&settings) && is_graph(&sized) {
+        sized.stages.outside = settings.stages.outside;
+    }
     let keeps = (&settings.network, settings.stages, settings.counts) == (&sized.network, sized.stages, sized.counts);
     if init.is_some() && !keeps {
         return Err(Error::Training(
-            "a run with --init keeps the model's stages, network and counts; take them out of the recipe".into(),
+            "a run with --init keeps the model's network, counts and stages, but for the order of a graph-based outside parser".into(),
         ));
     }
     Ok(settings)
@@ -51,6 +56,8 @@ fn schedule(base: Schedule, words: usize, silver: usize) -> Schedule {
         let regularised = Schedule {
             dropout: 0.0,
             word_dropout: 0.01,
+            affix_dropout: 0.0,
+            embedding_spread: 0.2,
             sentence_cuts: 0.0,
             weight_decay: 0.08,
             learning_rate: 0.008,
@@ -69,18 +76,28 @@ fn schedule(base: Schedule, words: usize, silver: usize) -> Schedule {
     }
     // Up to 200 epochs, but no more words than two cores get through in a few minutes.
     let batch_words = (words / 40).clamp(500, base.batch_words);
-    let steps = ((200 * words).min(30_000_000) / batch_words).max(150) as u64;
+    let steps = ((200 * words).min(30_000_000) / batch_words).max(300) as u64;
     let ease = (400_000.0 / words as f32).sqrt().min(1.0);
     let rounded = |share: f32| (share * ease * 100.0).round() / 100.0;
-    let (dropout, word_dropout) = (rounded(base.dropout), rounded(base.word_dropout));
-    Schedule { steps, batch_words, treebank_weight, dropout, word_dropout, checkpoint_steps: steps / 30, ..base }
+    let [dropout, word_dropout, affix_dropout] = [base.dropout, base.word_dropout, base.affix_dropout].map(rounded);
+    Schedule {
+        steps,
+        batch_words,
+        treebank_weight,
+        dropout,
+        word_dropout,
+        affix_dropout,
+        checkpoint_steps: (steps / 30).max(base.warmup_steps),
+        ..base
+    }
 }
 
-/// Short and gentle, so that the model keeps what it knows.
-fn adapting(base: Schedule, words: usize) -> Schedule {
+/// Short and gentle, so that the model keeps what it knows. A new relation needs more to catch up with the old ones.
+fn adapting(base: Schedule, words: usize, new_relations: bool) -> Schedule {
     let batch_words = (words / 10).clamp(200, base.batch_words);
-    let steps = (15 * words / batch_words).clamp(30, 6000) as u64;
-    let gentle = Schedule { learning_rate: 0.001, weight_decay: 0.0, warmup_steps: 10, rounded_share: 0.3, ..base };
+    let steps = (15 * words / batch_words).clamp(if new_relations { 200 } else { 30 }, 6000) as u64;
+    let learning_rate = if new_relations { 0.004 } else { 0.001 };
+    let gentle = Schedule { learning_rate, weight_decay: 0.0, warmup_steps: 10, rounded_share: 0.3, ..base };
     Schedule { steps, patience: 0, batch_words, checkpoint_steps: steps.div_ceil(3), ..gentle }
 }
 

@@ -1,12 +1,14 @@
 //! Trains the word splitter: logistic regression with AdaGrad, rounded to int8.
 
 use super::corpus::{Corpus, Paragraph};
-use crate::splitter::{
-    addresses::Addresses,
-    boundaries::{Boundaries, KINDS, WEIGHT_BITS, kinds},
-    graphemes::Graphemes,
+use crate::{
+    splitter::{
+        boundaries::{Boundaries, Judge, KINDS, Rule, Scratch, kinds},
+        graphemes::Graphemes,
+        lexicon::FOLDS,
+    },
+    text::is_spacing,
 };
-use crate::text::is_spacing;
 use fastrand::Rng;
 
 /// Two kinds of letter that part less often than this are never parted.
@@ -16,7 +18,11 @@ const MIN_SPACED: usize = 10;
 const RATE: f32 = 0.1;
 /// Epochs go on until this many words are seen, within the two bounds.
 const WORDS_SEEN: usize = 20_000_000;
-const EPOCHS: (usize, usize) = (1, 4);
+const EPOCHS: (usize, usize) = (1, 8);
+/// The weights for text with spaces, and for text without.
+const WEIGHTS: [usize; 2] = [1 << 18, 1 << 20];
+/// A rule gives way to the classifier if the treebank breaks it this often: as a share, and in all.
+const OVERRULED_FROM: (f64, f64) = (0.2, 10.0);
 /// A weight's units in the int8 table.
 const UNITS: f32 = 48.0;
 
@@ -45,49 +51,100 @@ impl Example {
     }
 }
 
+/// Gives the gold answer at each place, and learns from it.
+struct Learner<'a> {
+    boundaries: &'a Boundaries,
+    example: &'a Example,
+    /// Each weight, with the sum of its squared errors.
+    weights: &'a mut [[f32; 2]],
+    /// For each rule, how often it was broken and kept.
+    rules: &'a mut [[f64; 2]; 3],
+}
+
+impl Judge for Learner<'_> {
+    fn splits(&mut self, at: usize, features: &[u32]) -> bool {
+        let (splits, indices) =
+            (self.example.splits(at), features.iter().map(|&feature| self.boundaries.index(feature)));
+        let score: f32 = indices.clone().map(|index| self.weights[index][0]).sum();
+        let error = f32::from(splits) - 1.0 / (1.0 + (-score).exp());
+        for index in indices.filter(|_| error.abs() > 1e-3) {
+            let [weight, squares] = &mut self.weights[index];
+            *squares += error * error;
+            *weight += RATE * error / squares.sqrt();
+        }
+        splits
+    }
+
+    fn ruled(&mut self, at: usize, rule: Rule) {
+        self.rules[rule as usize][usize::from(self.example.splits(at))] += 1.0;
+    }
+}
+
 /// With `known` boundaries, it goes on from their weights, and gently.
 pub fn train(corpus: &Corpus, seed: u64, known: Option<&Boundaries>) -> Boundaries {
-    let spaced = corpus
-        .words
-        .iter()
-        .filter(|word| word.token.is_some_and(|token| corpus.strings.get(token).contains(is_spacing)))
-        .count();
-    let fresh = || Boundaries {
-        joined: joined_kinds(corpus),
-        weights: vec![0; 1 << WEIGHT_BITS],
-        spaces: spaced >= MIN_SPACED,
-    };
-    let mut boundaries = known.cloned().unwrap_or_else(fresh);
-    let mut weights: Vec<f32> = boundaries.weights.iter().map(|&weight| f32::from(weight as i8) / UNITS).collect();
-    let mut squares = vec![if known.is_some() { 4.0_f32 } else { 0.1 }; 1 << WEIGHT_BITS];
-    let (mut example, mut addresses, mut ends) = (Example::default(), Addresses::default(), vec![]);
-    let (mut paragraphs, mut rng) = (corpus.epoch(), Rng::with_seed(seed));
-    for _ in 0..(WORDS_SEEN / corpus.words.len()).clamp(EPOCHS.0, EPOCHS.1) {
-        rng.shuffle(&mut paragraphs);
-        for paragraph in &paragraphs {
-            example.read(corpus, paragraph);
-            ends.clear();
-            let mut runs = example.graphemes.runs().peekable();
-            while let Some(mut run) = runs.next() {
-                let mut learn = |at, features: &[u32]| {
-                    let score: f32 = features.iter().map(|&index| weights[index as usize]).sum();
-                    let splits = example.splits(at);
-                    let error = f32::from(splits) - 1.0 / (1.0 + (-score).exp());
-                    if error.abs() > 1e-3 {
-                        for index in features.iter().map(|&index| index as usize) {
-                            squares[index] += error * error;
-                            weights[index] += RATE * error / squares[index].sqrt();
-                        }
-                    }
-                    splits
-                };
-                boundaries.join(&example.graphemes, &mut run, &mut runs, &mut learn);
-                boundaries.split(&example.graphemes, run, &mut addresses, learn, &mut ends);
+    let mut boundaries = known.cloned().unwrap_or_else(|| untrained(corpus));
+    let (mut example, fold) = (Example::default(), |paragraph: &Paragraph| paragraph.words.start % FOLDS);
+    for paragraph in
+        corpus.paragraphs.iter().filter(|paragraph| boundaries.weights.len() == WEIGHTS[1] && !paragraph.silver)
+    {
+        example.read(corpus, paragraph);
+        for run in example.graphemes.runs() {
+            let places: Vec<usize> = run.collect();
+            for token in places.chunk_by(|_, &next| !example.splits(next)) {
+                boundaries.lexicon.add(&example.graphemes.folded[token[0]..][..token.len()], fold(paragraph));
             }
         }
     }
-    boundaries.weights = weights.iter().map(|weight| (weight * UNITS).round() as i8 as u8).collect();
-    boundaries
+
+    let start = |&weight: &u8| [f32::from(weight as i8) / UNITS, if known.is_some() { 4.0 } else { 0.1 }];
+    let mut weights: Vec<_> = boundaries.weights.iter().map(start).collect();
+    let mut pass = |boundaries: &Boundaries, paragraphs: &[&Paragraph], weights: &mut [[f32; 2]]| {
+        let (mut scratch, mut ends, mut rules) = (Scratch::default(), vec![], Default::default());
+        for paragraph in paragraphs {
+            example.read(corpus, paragraph);
+            ends.clear();
+            scratch.left_out = 1 << fold(paragraph);
+            let (mut runs, mut learner) = (
+                example.graphemes.runs().peekable(),
+                Learner { boundaries, example: &example, weights, rules: &mut rules },
+            );
+            while let Some(mut run) = runs.next() {
+                boundaries.join(&example.graphemes, &mut run, &mut runs, &mut learner);
+                boundaries.split(&example.graphemes, run, &mut scratch, &mut learner, &mut ends);
+            }
+        }
+        rules
+    };
+    let treebank: Vec<_> = corpus.paragraphs.iter().filter(|paragraph| !paragraph.silver).collect();
+    for ([broken, kept], overruled) in
+        pass(&boundaries, &treebank, &mut weights.clone()).into_iter().zip(&mut boundaries.overruled)
+    {
+        *overruled |= broken >= OVERRULED_FROM.1.max(OVERRULED_FROM.0 * (broken + kept));
+    }
+    let (mut paragraphs, mut rng) = (corpus.epoch(), Rng::with_seed(seed));
+    for _ in 0..(WORDS_SEEN / corpus.words.len()).clamp(EPOCHS.0, EPOCHS.1) {
+        rng.shuffle(&mut paragraphs);
+        pass(&boundaries, &paragraphs, &mut weights);
+    }
+    Boundaries {
+        weights: weights.iter().map(|[weight, _]| (weight * UNITS).round() as i8 as u8).collect(),
+        ..boundaries
+    }
+}
+
+fn untrained(corpus: &Corpus) -> Boundaries {
+    let with_spaces = corpus
+        .words
+        .iter()
+        .filter(|word| word.token.is_some_and(|token| corpus.strings.get(token).contains(is_spacing)));
+    let is_unspaced = 4 * corpus.words.iter().filter(|word| word.space_after).count() < corpus.words.len();
+    let weights = vec![0; WEIGHTS[usize::from(is_unspaced)]];
+    Boundaries {
+        joined: joined_kinds(corpus),
+        weights,
+        spaces: with_spaces.count() >= MIN_SPACED,
+        ..Boundaries::default()
+    }
 }
 
 fn joined_kinds(corpus: &Corpus) -> [[bool; KINDS]; KINDS] {

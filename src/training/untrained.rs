@@ -41,12 +41,11 @@ pub fn model(settings: &Settings, data: &mut Data, run: &Run) -> Result<(Model, 
     let shapes = settings.network.shapes(stages, labels.classes());
     let mut weights = Weights::random(
         &shapes.list(|&shape| shape),
-        features.rows(),
-        settings.network.embedding,
+        (features.rows(), settings.network.embedding, settings.training.embedding_spread),
         &mut Rng::with_seed(seed),
     );
     weights.sparse = vec![0.0; if settings.uses_counts() { WEIGHTS } else { 0 }];
-    init.into_iter().for_each(|model| weights.start_from(model, &features));
+    init.into_iter().for_each(|model| weights.start_from(model, &features, &labels.tags, &shapes));
     let mut model = Model {
         about: About {
             name: settings.name.clone(),

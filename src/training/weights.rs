@@ -2,7 +2,7 @@
 
 use super::matrix::{Matrix, add};
 use crate::{
-    Model,
+    Model, Tag,
     kernels::{Activations, Kernel, LANES, Linear, MAX_WEIGHT, Strided},
     model::network::{Network, Shape},
     tagger::{Features, UNKNOWN_WORD},
@@ -22,10 +22,11 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn random(shapes: &[Shape], embedding_rows: usize, width: usize, rng: &mut Rng) -> Self {
+    /// The embeddings lie within `spread` of zero.
+    pub fn random(shapes: &[Shape], (rows, width, spread): (usize, usize, f32), rng: &mut Rng) -> Self {
         let mut uniform = |values: &mut [f32], limit: f32| values.fill_with(|| (2.0 * rng.f32() - 1.0) * limit);
-        let mut embeddings = Matrix::zeros(embedding_rows, width);
-        uniform(&mut embeddings.values, 0.2);
+        let mut embeddings = Matrix::zeros(rows, width);
+        uniform(&mut embeddings.values, spread);
         let layers = shapes.iter().map(|shape| {
             let mut layer = Matrix::zeros(shape.inputs + 1, shape.outputs.next_multiple_of(LANES));
             uniform(layer.slice_mut(0..shape.inputs), (1.5 / shape.inputs as f32).sqrt());
@@ -35,8 +36,8 @@ impl Weights {
     }
 
     /// Takes a model's weights. `features` and the classes may have grown since: a new word starts
-    /// as the unknown one, and a new class as unlikely.
-    pub fn start_from(&mut self, model: &Model, features: &Features) {
+    /// as the unknown one, a new tag as its nearest, and another new class as unlikely. The parts of another order start afresh.
+    pub fn start_from(&mut self, model: &Model, features: &Features, tags: &[Tag], shapes: &Network<Shape>) {
         let (old_words, new_words) = (model.features.first_bucket(), features.first_bucket());
         for row in 0..features.rows() {
             let old = if row < old_words {
@@ -51,14 +52,26 @@ impl Weights {
                 .zip(bytes)
                 .for_each(|(value, &byte)| *value = Activations::decode(byte));
         }
-        let shapes = model.sizes.shapes(model.stages, model.labels.classes()).list(|&shape| shape);
-        for ((layer, old), shape) in self.layers.iter_mut().zip(model.network.list(Linear::clone)).zip(shapes) {
+        let (mut old, mut numbers) = (model.network.clone(), numbered(shapes));
+        if old.parts.as_ref().map(|parts| parts.shape().1) != shapes.parts.map(|parts| parts.outputs) {
+            (old.parts, numbers.parts) = (None, None);
+        }
+        let shapes = shapes.list(|&shape| shape);
+        for (number, old) in numbers.list(|&number| number).into_iter().zip(old.list(Linear::clone)) {
+            let (layer, shape) = (&mut self.layers[number], Shape { outputs: old.shape().1, ..shapes[number] });
             layer.values.iter_mut().for_each(|weight| *weight *= 0.1);
             for input in 0..shape.inputs {
                 (0..shape.outputs)
                     .for_each(|output| layer.row_mut(input)[output] = old.weight(input, output) / shape.input_step());
             }
             layer.row_mut(shape.inputs)[..shape.outputs].copy_from_slice(old.biases());
+        }
+        if let Some(head) = numbers.tags {
+            let (layer, old) = (&mut self.layers[head.output], &model.labels.tags);
+            for (new, nearest) in (old.len()..tags.len()).filter_map(|new| Some((new, tags[new].nearest(old)?))) {
+                layer.values.chunks_mut(layer.width).for_each(|row| row[new] = row[nearest]);
+                layer.row_mut(layer.rows() - 1)[new] -= 1.0;
+            }
         }
         model.counts.iter().for_each(|counts| self.sparse.clone_from(&counts.weights));
     }

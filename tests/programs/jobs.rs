@@ -169,3 +169,31 @@ fn input_that_cannot_be_read_leaves_no_output_and_replaces_none() {
         (vec!["a.conllu".into(), "b.conllu".into()], b"precious".into())
     );
 }
+
+#[test]
+fn shards_share_out_every_document_and_error_once() {
+    let records: String = (0..23)
+        .map(|n| if n == 7 { "broken\n".into() } else { format!("{{\"text\": \"Boat {n} left.\"}}\n\n") })
+        .collect();
+    let folder = Folder::with("in/a.jsonl", &records);
+    folder.write("in/b.conllu", folder.pipe("parse --from jsonl", &records).bytes);
+    folder.write("in/c.txt", TEXT);
+    let sorted = |text: &str| {
+        let mut lines: Vec<_> = text.lines().map(String::from).collect();
+        lines.sort();
+        lines
+    };
+    let whole = folder.run("parse in --to jsonl").fails(&["a.jsonl:15"]);
+    for count in [2, 3, 8] {
+        // All at once, into one directory.
+        let tasks: Vec<_> = (0..count)
+            .map(|index| folder.spawn(&format!("parse in -o {count}/ --to jsonl --shard {index}/{count}")))
+            .collect();
+        let logs: String = tasks.into_iter().map(|task| Outcome::of(task).log).collect();
+        let files = folder.list(&count.to_string());
+        let outputs: Vec<_> = files.iter().flat_map(|file| folder.read(&format!("{count}/{file}"))).collect();
+        assert_eq!(sorted(str::from_utf8(&outputs).unwrap()), sorted(whole.text()));
+        assert_eq!((logs.matches("a.jsonl:15").count(), files.len()), (1, count.max(3)));
+    }
+    assert_eq!(folder.run("parse in --shard 3/3").code, Some(2));
+}

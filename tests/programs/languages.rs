@@ -1,6 +1,6 @@
 //! Training with no recipe, on treebanks as they come; `--init`; and `chunkpass info`.
 
-use crate::{common::*, train::*};
+use crate::train::*;
 
 const QUICK: &str = "--set training.steps=80";
 
@@ -58,7 +58,7 @@ fn missing_columns_stay_missing_and_thousands_of_tags_are_bounded() {
     let mut number = 0..;
     folder.write(
         "rich.conllu",
-        rewrite(&folder.read("dev.conllu").repeat(12), |columns| {
+        rewrite(&folder.read("dev.conllu").repeat(16), |columns| {
             columns[5] = format!("Case=C{}", number.next().unwrap() / 2)
         }),
     );
@@ -106,7 +106,7 @@ fn init_adapts_a_model_and_keeps_what_it_knew() {
         }
     });
     folder.write("style.conllu", house_style);
-    folder.run("train --init en-fast --train style.conllu --dev style.conllu --set training.steps=150 -o m").ok();
+    folder.run("train --init en-fast --train style.conllu --dev style.conllu -o m").ok();
     let parse = folder.pipe("parse --model m", "Senators didn't reject the proposals.").ok();
     assert!(
         parse.text().contains("\tthe\tye\tDET\tART\t") && parse.text().contains("\t6\tarticle\t"),

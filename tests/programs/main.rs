@@ -7,6 +7,7 @@ mod formats;
 mod jobs;
 mod languages;
 mod limits;
+mod pictures;
 mod properties;
 mod server;
 mod service;

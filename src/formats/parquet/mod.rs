@@ -1,9 +1,11 @@
-//! Parquet: one row a document.
+//! Arrow and Parquet: one row a document.
 
+mod documents;
 mod read;
 mod sentences;
 mod write;
 
-pub use read::rows;
+pub use documents::Documents;
+pub use read::{rows, rows_of};
 pub use sentences::Sentences;
 pub use write::{Joiner, Rows};

@@ -4,15 +4,12 @@ use crate::formats::{
     jsonl::Fields,
     source::{Bytes, buffered},
 };
-use arrow_array::{Array, cast::AsArray};
+use arrow_array::{Array, RecordBatch, cast::AsArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_json::writer::{Encoder, EncoderFactory, EncoderOptions, LineDelimited, NullableEncoder, WriterBuilder};
 use arrow_schema::{ArrowError, DataType, FieldRef};
 use parquet::{
-    arrow::{
-        ProjectionMask,
-        arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder},
-    },
+    arrow::{ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder},
     basic::LogicalType,
 };
 use std::{
@@ -37,29 +34,43 @@ pub fn rows(path: &Path, fields: &Fields, advance: impl Fn(u64) + Send + 'static
         .columns()
         .iter()
         .filter(|column| column.logical_type_ref() == Some(&LogicalType::Uuid));
-    let values = Values {
-        text: fields.text.rsplit('.').next().unwrap_or_default().into(),
-        uuids: uuids.map(|column| column.name().into()).collect(),
-    };
+    let uuids = uuids.map(|column| column.name().into()).collect();
 
     let groups = builder.metadata().row_groups().iter();
     let row_bytes = groups.map(|group| group.total_byte_size() / group.num_rows().max(1)).max().unwrap_or(1);
     let rows = (DECODE_BYTES / row_bytes.max(1)).clamp(1, 256) as u64;
     let step = file_bytes.saturating_mul(rows) / builder.metadata().file_metadata().num_rows().max(1) as u64;
     let batches = builder.with_projection(mask).with_batch_size(rows as usize).build()?;
-    Ok(buffered(JsonRows {
-        batches,
-        values: Arc::new(values),
-        lines: Cursor::default(),
-        advance: Box::new(move || advance(step)),
-    }))
+    Ok(json_rows(batches.inspect(move |_| advance(step)), fields, uuids))
+}
+
+/// The same for tables in memory.
+pub fn rows_of(tables: Vec<RecordBatch>, fields: &Fields) -> Bytes {
+    let pieces = |table: RecordBatch| {
+        let rows = (DECODE_BYTES as usize * table.num_rows() / table.get_array_memory_size().max(1)).clamp(1, 256);
+        (0..table.num_rows()).step_by(rows).map(move |start| table.slice(start, rows.min(table.num_rows() - start)))
+    };
+    let used = fields.clone();
+    let project = move |piece: RecordBatch| {
+        let names: Vec<&str> = piece.schema_ref().fields().iter().map(|column| column.name().as_str()).collect();
+        piece.project(&used.columns_to_read(&names).into_iter().collect::<Vec<_>>())
+    };
+    json_rows(tables.into_iter().flat_map(pieces).map(project), fields, vec![])
+}
+
+fn json_rows(
+    batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
+    fields: &Fields,
+    uuids: Vec<String>,
+) -> Bytes {
+    let values = Arc::new(Values { text: fields.text.rsplit('.').next().unwrap_or_default().into(), uuids });
+    buffered(JsonRows { batches: Box::new(batches), values, lines: Cursor::default() })
 }
 
 struct JsonRows {
-    batches: ParquetRecordBatchReader,
+    batches: Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>,
     values: Arc<Values>,
     lines: Cursor<Vec<u8>>,
-    advance: Box<dyn Fn() + Send>,
 }
 
 impl Read for JsonRows {
@@ -82,7 +93,6 @@ impl JsonRows {
         let builder = WriterBuilder::new().with_explicit_nulls(true).with_encoder_factory(self.values.clone());
         let mut writer = builder.build::<_, LineDelimited>(vec![]);
         writer.write(&batch)?;
-        (self.advance)();
         Ok(writer.into_inner())
     }
 }

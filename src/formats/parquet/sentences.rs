@@ -8,7 +8,7 @@ use arrow_buffer::OffsetBuffer;
 use arrow_schema::Field;
 use std::sync::Arc;
 
-/// The sentences of a batch, ready for [`Rows`](super::Rows).
+/// The sentences of a batch, ready for [`Documents`](super::Documents).
 pub struct Sentences(pub(super) ArrayRef);
 
 impl Sentences {
@@ -124,7 +124,7 @@ pub(super) fn lists<T>(items: &[T], length: impl Fn(&T) -> usize, values: ArrayR
 
 pub(super) fn structs<const N: usize>(columns: [(&str, ArrayRef); N]) -> ArrayRef {
     let field = |name: &str, column: &ArrayRef| {
-        Arc::new(Field::new(name, column.data_type().clone(), name.starts_with("head")))
+        Arc::new(Field::new(name, column.data_type().clone(), name.starts_with("head") || name == "error"))
     };
     Arc::new(StructArray::from(
         columns.into_iter().map(|(name, column)| (field(name, &column), column)).collect::<Vec<_>>(),

@@ -1,9 +1,8 @@
 //! Writes Parquet in two steps. [`Rows`] makes segments, small files that are complete on their
 //! own, so that a run can be resumed after any. [`Joiner`] copies them into one file.
 
-use super::sentences::{Sentences, flags, lists, numbers, offsets as long_numbers, strings, structs};
-use crate::{Id, OffsetUnit, Options, Part, formats::write_document_id};
-use arrow_array::{Array, ArrayRef, RecordBatch, cast::AsArray};
+use super::Documents;
+use crate::{OffsetUnit, Part};
 use parquet::{
     arrow::ArrowWriter,
     basic::{Compression, ZstdLevel},
@@ -14,104 +13,39 @@ use parquet::{
         writer::SerializedFileWriter,
     },
 };
-use std::{
-    io::{self, Write},
-    ops::Range,
-    sync::Arc,
-};
+use std::io::{self, Write};
 
-/// Rows wait until they hold this many sentences, or are this many, and are then encoded together.
-const ENCODE_COUNT: usize = 1024;
-
-struct Row {
-    id: String,
-    id_is_json: bool,
-    metadata: String,
-    part: usize,
-    last: bool,
-    errors: u64,
-    sentences: usize,
+/// Encodes rows into a segment.
+pub struct Rows {
+    /// The rows that are not encoded yet.
+    pub documents: Documents,
+    writer: ArrowWriter<Vec<u8>>,
 }
 
-/// Gathers the parts of documents into rows, and rows into a segment.
-pub struct Rows {
-    offsets: OffsetUnit,
-    /// The complete rows, and the sentences of those and of the open one.
-    rows: Vec<Row>,
-    sentences: Vec<(ArrayRef, Range<usize>)>,
-    open_sentences: usize,
-    waiting_sentences: usize,
-    writer: ArrowWriter<Vec<u8>>,
+fn segment_writer() -> io::Result<ArrowWriter<Vec<u8>>> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_statistics_enabled(EnabledStatistics::None);
+    Ok(ArrowWriter::try_new(vec![], Documents::schema(), Some(properties.build()))?)
 }
 
 impl Rows {
     /// Each row will name the unit of its `offsets`.
     pub fn new(offsets: OffsetUnit) -> io::Result<Self> {
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_statistics_enabled(EnabledStatistics::None);
-        let writer =
-            ArrowWriter::try_new(vec![], table(&[], no_sentences(), offsets).schema(), Some(properties.build()))?;
-        Ok(Rows { offsets, rows: vec![], sentences: vec![], open_sentences: 0, waiting_sentences: 0, writer })
+        Ok(Rows { documents: Documents::new(offsets), writer: segment_writer()? })
     }
 
-    /// Adds some of a batch's sentences to the open row.
-    pub fn extend(&mut self, sentences: &Sentences, range: Range<usize>) {
-        self.open_sentences += range.len();
-        match self.sentences.last_mut() {
-            Some((array, open)) if Arc::ptr_eq(array, &sentences.0) && open.end == range.start => open.end = range.end,
-            _ => self.sentences.push((sentences.0.clone(), range)),
-        }
-    }
-
-    /// Ends the open row with `part`. `number` counts the document's earlier rows, and `errors` its problems so far.
+    /// As [`Documents::end_row`].
     pub fn end_row(&mut self, part: Part, number: usize, errors: u64) -> io::Result<()> {
-        let (header, mut id) = (part.header(), String::new());
-        write_document_id(header, &mut id);
-        let metadata = if header.metadata.is_empty() { "{}".into() } else { header.metadata.clone() };
-        let (id_is_json, sentences) =
-            (matches!(header.id, Some(Id::Json(_))), std::mem::take(&mut self.open_sentences));
-        self.rows.push(Row { id, id_is_json, metadata, part: number, last: part.is_last(), errors, sentences });
-        self.waiting_sentences += sentences;
-        if self.waiting_sentences.max(self.rows.len()) >= ENCODE_COUNT || !part.is_last() {
-            self.encode()
-        } else {
-            Ok(())
-        }
+        let full = self.documents.end_row(part, number, errors).map_err(io::Error::other)?;
+        Ok(full.map_or(Ok(()), |table| self.writer.write(&table))?)
     }
 
     /// The rows so far as a Parquet file. No row may be open.
     pub fn take_segment(&mut self) -> io::Result<Vec<u8>> {
-        self.encode()?;
-        Ok(std::mem::replace(self, Rows::new(self.offsets)?).writer.into_inner()?)
+        self.writer.write(&self.documents.take().map_err(io::Error::other)?)?;
+        Ok(std::mem::replace(&mut self.writer, segment_writer()?).into_inner()?)
     }
-
-    fn encode(&mut self) -> io::Result<()> {
-        let slices = self.sentences.drain(..).map(|(array, range)| array.slice(range.start, range.len()));
-        let slices: Vec<ArrayRef> = slices.chain([no_sentences()]).collect();
-        let sentences = arrow_select::concat::concat(&slices.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())
-            .map_err(io::Error::other)?;
-        self.waiting_sentences = 0;
-        Ok(self.writer.write(&table(&std::mem::take(&mut self.rows), sentences, self.offsets))?)
-    }
-}
-
-fn no_sentences() -> ArrayRef {
-    Sentences::from_list(&[], &[], &Options::default()).0
-}
-
-fn table(rows: &[Row], sentences: ArrayRef, unit: OffsetUnit) -> RecordBatch {
-    let columns = structs([
-        ("id", strings(rows, |row| &row.id)),
-        ("id_is_json", flags(rows, |row| row.id_is_json)),
-        ("metadata", strings(rows, |row| &row.metadata)),
-        ("offsets", strings(rows, |_| unit.name())),
-        ("part", numbers(rows, |row| row.part)),
-        ("last", flags(rows, |row| row.last)),
-        ("errors", long_numbers(rows, |row| row.errors)),
-        ("sentences", lists(rows, |row| row.sentences, sentences)),
-    ]);
-    columns.as_struct().into()
 }
 
 /// Makes one Parquet file of segments, without decoding them.
@@ -120,7 +54,7 @@ pub struct Joiner<W: Write + Send>(SerializedFileWriter<W>);
 impl<W: Write + Send> Joiner<W> {
     /// Starts the file.
     pub fn new(output: W) -> io::Result<Self> {
-        let schema = table(&[], no_sentences(), OffsetUnit::default()).schema();
+        let schema = Documents::schema();
         Ok(Joiner(
             ArrowWriter::try_new(output, schema, None)
                 .and_then(ArrowWriter::into_serialized_writer)

@@ -72,7 +72,12 @@ impl Recurrent {
         let inputs = kernel.sum_rows(
             &self.embeddings,
             grus[0].input[0].shape().0,
-            &self.inputs.of(tokens).into_iter().collect(),
+            &self
+                .inputs
+                .of(tokens)
+                .into_iter()
+                .map(|rows| rows.into_iter().take(1 + self.inputs.features.used()))
+                .collect(),
             Clip::Symmetric,
         );
         let vectors = run_layers(grus, kernel, &inputs, &tokens.sentences);

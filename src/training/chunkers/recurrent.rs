@@ -53,7 +53,8 @@ pub fn train(
     let shapes = Layers::new(embedding + EMBEDDING, units + UNITS, depth.max(DEPTH), labels);
     let (shape_list, mut count) = (shapes.list(|&shape| shape), 0..);
     let layers = shapes.map(|_| count.next().unwrap_or_default());
-    let mut optimizer = Optimizer::new(Weights::random(&shape_list, inputs.rows(), embedding + EMBEDDING, &mut rng));
+    let mut optimizer =
+        Optimizer::new(Weights::random(&shape_list, (inputs.rows(), embedding + EMBEDDING, 0.2), &mut rng));
     settings.init.into_iter().for_each(|model| start_from(model, &layers, &mut optimizer.weights));
 
     let rounded = |weights: &Weights| {
@@ -72,7 +73,9 @@ pub fn train(
             let shards: Vec<_> = batch.chunks(SHARD).map(|sentences| (sentences, rng.fork())).collect();
             let gradient = |(sentences, mut rng): (&[Range<u32>], Rng)| {
                 let words = || sentences.iter().flat_map(Range::clone).map(|word| word as usize);
-                let bags: Bags = words().map(|word| with_word_dropout(rows[word], &mut rng)).collect();
+                let bags: Bags = words()
+                    .map(|word| with_word_dropout(rows[word], &mut rng).into_iter().take(1 + inputs.features.used()))
+                    .collect();
                 let sequences: Vec<_> = sentences
                     .iter()
                     .scan(0, |end, words| Some(std::mem::replace(end, *end + words.len() as u32)..*end))
@@ -108,7 +111,7 @@ fn with_word_dropout(mut rows: [u32; FORM_FEATURES + 1], rng: &mut Rng) -> [u32;
 
 fn vocabulary(data: &Chunked) -> Features {
     let words: BTreeSet<String> = data.forms.iter().map(|form| form.chars().map(fold).collect()).collect();
-    Features::new(words.iter().map(String::as_str), AFFIX_BUCKETS)
+    Features::new(words.iter().map(String::as_str), AFFIX_BUCKETS, false)
 }
 
 /// Puts the model's tagger into the first units of the wider network, which then compute what it does.

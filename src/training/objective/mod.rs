@@ -21,7 +21,7 @@ use crate::{
         network::{Classes, END_OUTPUTS, Network, ROLE_OUTPUTS},
         stages::ChunkerKind,
     },
-    tagger::{FORM_FEATURES, Features, Windows, spacing_row},
+    tagger::{FORM_FEATURES, Features, TELLING_AFFIXES, Windows, spacing_row},
 };
 use fastrand::Rng;
 use std::ops::Range;
@@ -138,7 +138,12 @@ impl Pass<'_> {
                     true => bags.add(model.derived.tag_rows[word.tag as usize]),
                     false => bags.add([spacing_row(space_before, space_after)]),
                 }
-                bags.push(form);
+                let mut drops = |index| {
+                    TELLING_AFFIXES.contains(&index)
+                        && schedule.affix_dropout > 0.0
+                        && rng.f32() < schedule.affix_dropout
+                };
+                bags.push((0..model.features.used()).filter(|&index| !drops(index)).map(|index| form[index]));
                 self.words.push(*word);
                 self.word_rows.push(form[0]);
                 space_before = space_after;

@@ -1,0 +1,125 @@
+"""Times the Python package beside the command line and spaCy, and on Ray and Spark.
+
+Run it with a Python that has the package's release wheel, pyarrow, and what the parts that are named need.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import chunkpass
+import pyarrow
+import pyarrow.parquet
+from harness import CORES, build, decompressed, median, parse
+
+CLUSTER_COPIES = 10
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def views(texts: list[str]) -> None:
+    os.sched_setaffinity(0, CORES[:1])
+    import spacy  # Its libraries size their thread pools on import.
+
+    nlp, parser = spacy.load("en_core_web_sm", exclude=["ner"]), chunkpass.Parser()
+    paragraphs = [" ".join(part.split()) for text in texts[:600] for part in re.split(r"\n\s*\n", text) if part.strip()]
+    counts = {}
+
+    def ours() -> None:
+        counts["ours"] = sum(
+            len([(word.form, word.head) for word in document.words]) for document in parser.pipe(texts)
+        )
+
+    def theirs() -> None:
+        counts["theirs"] = sum(
+            len([(token.text, token.head.i) for token in doc]) for doc in nlp.pipe(paragraphs, batch_size=128)
+        )
+
+    list(nlp.pipe(paragraphs[:50]))
+    times = {"ours": seconds(ours, 3), "theirs": seconds(theirs)}
+    speed, peer = (counts[name] / times[name] for name in times)
+    print(f"pipe, one core: {speed:,.0f} words/s, {speed / peer:.0f} x spaCy's {peer:,.0f}")
+    print(f"one sentence: {1e6 * seconds(lambda: parser.parse('They hid the letter on the shelf.'), 2001):.0f} µs")
+    os.sched_setaffinity(0, CORES)
+
+
+def compare(name: str, work: Callable[[], object], corpus: Path, repeats: int) -> None:
+    took, shares = seconds(work, repeats), []
+    for to in ["parquet", "conllu"]:
+        run = median(parse([corpus, "--to", to]) for _ in range(repeats))
+        shares.append(f"{run.seconds / took:.0%} of the command line to {to}")
+    print(f"{name}: {run.words / took:,.0f} words/s, {', '.join(shares)}", flush=True)
+
+
+def on_ray(small: Path, large: Path, out: Path) -> None:
+    import chunkpass.ray
+    import ray
+
+    def job(corpus: Path) -> None:
+        chunkpass.ray.parse(ray.data.read_parquet(str(corpus))).write_parquet(str(out), compression="zstd")
+
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    ray.init(num_cpus=len(CORES), include_dashboard=False, logging_level="error", _node_ip_address="127.0.0.1")
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    job(small)
+    compare("Ray, to Parquet", lambda: job(large), large, 1)
+    ray.shutdown()
+
+
+def on_spark(small: Path, large: Path, out: Path) -> None:
+    import chunkpass.spark
+    from pyspark.sql import SparkSession
+
+    def job(corpus: Path, sink: str) -> None:
+        frame = chunkpass.spark.parse(spark.read.parquet(str(corpus)))
+        frame.write.format(sink).mode("overwrite").option("compression", "zstd").save(str(out))
+
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    builder = SparkSession.builder.master(f"local[{len(CORES)}]").config("spark.ui.showConsoleProgress", "false")
+    with builder.config("spark.ui.enabled", "false").config("spark.driver.memory", "4g").getOrCreate() as spark:
+        job(small, "noop")
+        compare("Spark, to its own rows", lambda: job(large, "noop"), large, 1)
+        job(small, "parquet")
+        compare("Spark, to Parquet", lambda: job(large, "parquet"), large, 1)
+
+
+def main() -> None:
+    flags = argparse.ArgumentParser(description=__doc__)
+    flags.add_argument("corpus", type=Path, help="JSONL")
+    flags.add_argument("parts", nargs="+", choices=["views", "arrow", "ray", "spark"])
+    arguments = flags.parse_args()
+    build()
+    texts = [json.loads(line)["text"] for line in decompressed(arguments.corpus).splitlines()]
+    table = pyarrow.table({"id": [f"d{number}" for number in range(len(texts))], "text": texts})
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small"), Path(folder, "large")
+        for corpus, copies in [(small, len(CORES)), (large, CLUSTER_COPIES)]:
+            corpus.mkdir()
+            for copy in range(copies):
+                pyarrow.parquet.write_table(table, corpus / f"{copy}.parquet", row_group_size=2048)
+        if "views" in arguments.parts:
+            views(texts)
+        if "arrow" in arguments.parts:
+            parser = chunkpass.Parser()
+            compare("parse_arrow", lambda: parser.parse_arrow(table), small / "0.parquet", 5)
+        for name, run in [("ray", on_ray), ("spark", on_spark)]:
+            if name in arguments.parts:
+                run(small, large, Path(folder, name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Our trees as spaCy's documents, and the pipeline component `chunkpass`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+
+import spacy
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UPOS
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+from ._native import Document, Word
+from ._parsers import Client, Parser
+
+
+@functools.cache
+def _default_vocab() -> Vocab:
+    return spacy.blank("xx").vocab
+
+
+def _tokens(document: Document) -> Iterator[tuple[str, bool, Word | None]]:
+    """Each token's text, whether a space follows, and its word. Other spacing makes tokens without one, as in spaCy."""
+    text, words = document.text, document.words
+    if document._has_columns:
+        yield from ((word.form, word.space_after, word) for word in words)
+        return
+    if leading := text[: words[0].start if words else len(text)]:
+        yield leading, False, None
+    for index, word in enumerate(words):
+        after = words[index + 1].start if index + 1 < len(words) else len(text)
+        # Words that do not spell their token, as "de o" for "do", all have its offsets.
+        shares_token = after == word.start or (index > 0 and words[index - 1].start == word.start)
+        gap = " " if after == word.start else text[word.end : after]
+        yield word.form if shares_token else text[word.start : word.end], gap.startswith(" "), word
+        if gap := gap.removeprefix(" "):
+            yield gap, False, None
+
+
+def to_doc(document: Document, vocab: Vocab | None = None) -> Doc:
+    """A `Doc` with the document's text, tags, lemmas and trees, and its entities if they were computed."""
+    tokens = list(_tokens(document))
+    words = [word for _, _, word in tokens]
+    index = {word: at for at, word in enumerate(words) if word}
+    first = next(iter(index.values()), 0)
+
+    def column(name: str, spacing: str) -> list[str]:
+        values = [getattr(word, name) if word else spacing for word in words]
+        return ["" if value == "_" else value for value in values]
+
+    # Spacing hangs from the word before it.
+    heads = [index[word.parent or word] if word else max(at - 1, first) for at, word in enumerate(words)]
+    has_trees = any(word.head is not None for word in index)
+    starts: list[bool | int | None] = [
+        at == 0 or (word is not None and word.id == 1 and at != first) for at, word in enumerate(words)
+    ]
+    doc = Doc(
+        vocab or _default_vocab(),
+        words=[text for text, _, _ in tokens],
+        spaces=[space for _, space, _ in tokens],
+        lemmas=column("lemma", ""),
+        pos=[upos if upos in UPOS else "X" for upos in column("upos", "SPACE")],
+        tags=column("xpos", "_SP"),
+        morphs=column("feats", ""),
+        heads=heads if has_trees else None,
+        deps=["ROOT" if deprel == "root" else deprel for deprel in column("deprel", "dep")] if has_trees else None,
+        sent_starts=None if has_trees else starts,
+    )
+    # A document whose entities were not asked for has none to give.
+    with contextlib.suppress(ValueError):
+        entities = [(entity.words, entity.type) for entity in document.entities]
+        doc.set_ents([Span(doc, index[words[0]], index[words[-1]] + 1, label) for words, label in entities])
+    return doc
+
+
+class Component:
+    """Replaces a `Doc` by one with our words and annotation, so it belongs first in a pipeline."""
+
+    def __init__(self, vocab: Vocab, parser: Parser | Client) -> None:
+        self.vocab, self.parser = vocab, parser
+
+    def _convert(self, original: Doc, document: Document) -> Doc:
+        doc = to_doc(document, self.vocab)
+        # The context is how `nlp.pipe(..., as_tuples=True)` follows a document.
+        doc.user_data, doc.cats, doc._context = original.user_data, original.cats, original._context
+        return doc
+
+    def __call__(self, doc: Doc) -> Doc:
+        return self._convert(doc, self.parser.parse(doc.text))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
+        originals, texts = itertools.tee(docs)
+        for document, original in zip(self.parser.pipe(doc.text for doc in texts), originals, strict=True):
+            yield self._convert(original, document)
+
+
+@Language.factory(
+    "chunkpass",
+    default_config={"model": "en-fast", "server": None, "threads": None},
+    assigns=[
+        "token.lemma",
+        "token.pos",
+        "token.tag",
+        "token.morph",
+        "token.head",
+        "token.dep",
+        "doc.sents",
+        "doc.ents",
+    ],
+    retokenizes=True,
+)
+def make_component(nlp: Language, name: str, model: str, server: str | None, threads: int | None) -> Component:
+    annotate = ["trees", "entities"]
+    return Component(
+        nlp.vocab,
+        Client(server, model=model, annotate=annotate) if server else Parser(model, annotate=annotate, threads=threads),
+    )

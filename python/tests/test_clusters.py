@@ -1,0 +1,63 @@
+"""The adapters on the real engines, which the tests start on this machine."""
+
+import os
+import signal
+import sys
+
+import pyarrow
+import pyarrow.parquet
+from conftest import check_rows
+
+
+def test_ray_with_two_nodes_and_a_worker_that_is_killed(corpus, tmp_path):
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+    import chunkpass.ray
+    import ray
+    from ray.cluster_utils import Cluster
+
+    log, loads = tmp_path / "calls", tmp_path / "loads"
+
+    class Watched(chunkpass.Parser):
+        """Dies once, in its third call."""
+
+        def _start(self):
+            with loads.open("a") as file:
+                print(os.getpid(), self._threads, file=file)
+            return super()._start()
+
+        def parse_arrow(self, *arguments):
+            table = super().parse_arrow(*arguments)
+            with log.open("a") as file:
+                print(ray.get_runtime_context().get_node_id(), file=file)
+            if len(log.read_text().split()) >= 3 and not (tmp_path / "killed").exists():
+                (tmp_path / "killed").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return table
+
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 300 << 20}
+    cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+    try:
+        cluster.add_node(**node)
+        ray.init(address=cluster.address, _node_ip_address="127.0.0.1")
+        table = pyarrow.parquet.read_table(corpus[0])
+        dataset = ray.data.from_arrow([table.slice(start, 8) for start in range(0, len(table), 8)])
+        chunkpass.ray.parse(dataset, Watched(), batch_size=8).write_parquet(str(tmp_path / "out"))
+    finally:
+        ray.shutdown()
+        cluster.shutdown()
+
+    check_rows(pyarrow.parquet.read_table(tmp_path / "out"), corpus[1])
+    assert (tmp_path / "killed").exists() and len(set(log.read_text().split())) == 2
+    workers = [line.split() for line in loads.read_text().splitlines()][1:]
+    assert len({process for process, _ in workers}) == len(workers) and {threads for _, threads in workers} == {"1"}
+
+
+def test_local_spark(corpus, tmp_path):
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    import chunkpass.spark
+    from pyspark.sql import SparkSession
+
+    with SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark:
+        frame = spark.read.parquet(str(corpus[0])).repartition(4)
+        chunkpass.spark.parse(frame).write.parquet(str(tmp_path / "out"))
+    check_rows(pyarrow.parquet.read_table(tmp_path / "out"), corpus[1])

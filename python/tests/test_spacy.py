@@ -1,0 +1,39 @@
+import chunkpass
+import pytest
+import spacy
+from conftest import TEXT
+from spacy import displacy
+from spacy.matcher import DependencyMatcher
+
+
+@pytest.mark.parametrize(
+    "text", [TEXT, "  Two  spaces.\n\n\tA tab, and don't\u00a0stop. \n", "", " \n", "Cafe\u0301s 🌊"]
+)
+@pytest.mark.parametrize("annotate", ["trees", "words"])
+def test_a_doc_keeps_the_text_and_the_trees(text, annotate):
+    document = chunkpass.Parser(annotate=annotate).parse(text)
+    doc = document.to_spacy()
+    tokens = [token for token in doc if not token.is_space]
+    assert doc.text == text and [token.idx for token in tokens] == [word.start for word in document.words]
+    assert [sentence.text.strip() for sentence in doc.sents if sentence.text.strip()] == [
+        text[s.start : s.end] for s in document
+    ]
+    if annotate == "trees":
+        assert [token.head.idx for token in tokens] == [(word.parent or word).start for word in document.words]
+
+
+def test_the_component_serves_the_matcher_and_displacy(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("chunkpass")
+    nlp.to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    matcher = DependencyMatcher(nlp.vocab)
+    verb = {"RIGHT_ID": "verb", "RIGHT_ATTRS": {"LEMMA": "hide", "POS": "VERB"}}
+    matcher.add(
+        "hiding", [[verb, {"LEFT_ID": "verb", "REL_OP": ">", "RIGHT_ID": "object", "RIGHT_ATTRS": {"DEP": "obj"}}]]
+    )
+
+    [(doc, context), _] = nlp.pipe([("Anna Berg hid the letter in Oslo.", 1), ("Tides turn.", 2)], as_tuples=True)
+    assert context == 1 and [[doc[at].text for at in words] for _, words in matcher(doc)] == [["hid", "letter"]]
+    assert [(entity.text, entity.label_) for entity in doc.ents] == [("Anna Berg", "PER"), ("Oslo", "LOC")]
+    assert "nsubj" in displacy.render(doc) and nlp("Tides turn.")[0].morph.get("Number") == ["Plur"]
