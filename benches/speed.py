@@ -32,7 +32,7 @@ def time_spacy(corpus: Path, documents: int | None) -> tuple[str, Run]:
     words = sum(map(len, nlp.pipe(paragraphs, batch_size=128)))
     seconds = time.perf_counter() - start
     os.sched_setaffinity(0, CORES)
-    return spacy.__version__, Run(words, seconds, 0)
+    return spacy.about.__version__, Run(words, seconds, 0)
 
 
 def first_result_seconds() -> float:

@@ -1,7 +1,7 @@
 //! `chunkpass count`
 
 use crate::{
-    files::{check_output, check_replaceable},
+    files::{is_stdin, whole_file},
     inputs::{Input, InputFlags},
     say,
 };
@@ -66,24 +66,34 @@ enum Kind {
     Syntactic,
 }
 
-pub fn describe(Summary { words, entries, min_count, .. }: Summary) -> String {
-    let cutoff = if min_count > 1 { format!(", each seen {min_count} times or more") } else { String::new() };
-    format!("{entries} entries{cutoff}; {words} words counted")
+pub fn describe(Summary { words, entries, min_count, surface, syntactic, .. }: Summary) -> String {
+    let kinds =
+        ["", " surface", " syntactic", " surface and syntactic"][usize::from(surface) + 2 * usize::from(syntactic)];
+    let cutoff = if min_count > 1 { format!(", cut off at {min_count}") } else { String::new() };
+    format!("{entries}{kinds} entries{cutoff}; {words} words counted")
 }
 
 impl Count {
     pub fn run(self) -> Result<ExitCode> {
         let (started, inputs, cores) = (Instant::now(), self.input.find(None)?, Cores::new(self.threads));
-        check_output(&self.output, inputs.iter().filter_map(|input| input.path.as_ref()))?;
-        check_replaceable(&self.output, self.force)?;
+        let model = Model::open(&self.model)?;
+        let needed = [Some(self.model.clone()), model.count_table().map(|table| table.path().into())];
+        let output =
+            whole_file(&self.output, inputs.iter().map(|input| &input.path).chain(&needed).flatten(), self.force)?;
+        ensure!(!is_stdin(&output), "{} is also an input; choose another output", output.display());
+        for input in &inputs {
+            self.input.check_fields(input)?;
+            let is_table = input.path.as_deref().is_some_and(CountTable::recognises);
+            ensure!(!is_table || self.only.is_none(), "--only cannot take a kind out of the table {}", input.place());
+        }
         ensure!(self.memory >= ByteSize::mb(1), "--memory must be 1MB or more");
         rayon::ThreadPoolBuilder::new().num_threads(cores.count()).build_global()?;
         let (capacity, bar) = (Pipeline::capacity(&cores), crate::inputs::progress_bar(&inputs, self.quiet));
-        let pipeline = Pipeline::new(Model::open(&self.model)?, Kernel::default(), cores);
+        let pipeline = Pipeline::new(model, Kernel::default(), cores);
 
-        let (mut counter, mut errors) = (Counter::new(&self.output, self.memory.as_u64().try_into()?), 0);
+        let (mut counter, mut errors) = (Counter::new(&output, self.memory.as_u64().try_into()?), 0);
         for input in &inputs {
-            let report = |Problem { line, cause }| {
+            let mut report = |Problem { line, cause }| {
                 errors += 1;
                 bar.suspend(|| say(format_args!("{}:{line}: {cause}", input.place())));
             };
@@ -102,12 +112,13 @@ impl Count {
                         && !self.input.files.iter().any(|file| Some(file) == input.path.as_ref()) => {}
                 (_, Some(format)) => match self.input.open(input, &bar) {
                     Ok(text) => counter.import(text, format, report)?,
-                    Err(error) => [Problem { line: 1, cause: error.to_string() }].into_iter().for_each(report),
+                    Err(error) => report(Problem { line: 1, cause: error.to_string() }),
                 },
                 _ => self.count_text(input, (&pipeline, capacity), &bar, &mut counter, report)?,
             }
         }
         bar.finish_and_clear();
+        ensure!(errors == 0 || !counter.is_empty(), "nothing could be counted, so {} is not written", output.display());
         let summary = counter.finish(self.min_count.get())?;
         if !self.quiet {
             let (size, seconds) =
@@ -154,5 +165,8 @@ impl Count {
 
 /// Web 1T's folders also hold indexes, a total, and the unigrams a second time.
 fn is_web1t_extra(input: &Input) -> bool {
-    ["vocab_cs", ".idx", "total"].iter().any(|ending| input.name.ends_with(ending))
+    let name = std::path::Path::new(&input.name);
+    name.extension().is_some_and(|extension| extension == "idx")
+        || name.ends_with("vocab_cs")
+        || name.ends_with("total")
 }

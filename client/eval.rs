@@ -1,6 +1,6 @@
 //! `chunkpass eval`
 
-use crate::files::{check_output, check_replaceable};
+use crate::files::whole_file;
 use anyhow::{Context, Result, ensure};
 use chunkpass::{
     Chunker, Model,
@@ -61,7 +61,7 @@ impl Eval {
                 let compares = self.against.is_some() || self.against_model.is_some();
                 ensure!(
                     !(self.errors || compares || self.plot.is_some()),
-                    "--errors, --against and --plot are for CoNLL-U files, and this is IOB"
+                    "--errors, --against and --plot are for CoNLL-U files, and this is none"
                 );
                 let model = Model::open(&self.model)?;
                 let system = match (&self.system, &self.chunker) {
@@ -80,17 +80,15 @@ impl Eval {
     }
 
     fn trees(&self, gold: &Treebank) -> Result<String> {
-        if let Some(plot) = &self.plot {
-            check_output(
-                plot,
-                [&self.gold, &self.model]
-                    .into_iter()
-                    .chain(&self.system)
-                    .chain(&self.against)
-                    .chain(&self.against_model),
-            )?;
-            check_replaceable(plot, self.force)?;
-        }
+        let inputs =
+            [&self.gold, &self.model].into_iter().chain(&self.system).chain(&self.against).chain(&self.against_model);
+        let plot = self.plot.as_ref().map(|plot| whole_file(plot, inputs, self.force)).transpose()?;
+        ensure!(
+            self.plot
+                .as_ref()
+                .is_none_or(|plot| plot.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"))),
+            "the plot is an SVG; name it .svg"
+        );
         let read = |path: &PathBuf| anyhow::Ok((path.display().to_string(), Treebank::open(path)?));
         let parse = |name: &PathBuf| {
             let model = Model::open(name)?;
@@ -106,7 +104,7 @@ impl Eval {
         if self.errors || self.plot.is_some() || systems.len() > 1 {
             let comparison = Comparison::new(gold, &systems)?;
             text.extend(self.errors.then(|| comparison.error_tables()).into_iter().chain(comparison.bootstrap()));
-            if let Some(path) = &self.plot {
+            if let Some(path) = &plot {
                 std::fs::write(path, comparison.plot()).with_context(|| path.display().to_string())?;
             }
         }

@@ -1,6 +1,7 @@
 //! Checks on the paths that a command is given.
 
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use std::path::{Path, PathBuf};
 
 /// Fails now, not after hours of work, if `output` is one of the inputs or has no folder to be in.
@@ -13,6 +14,19 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
         ensure!(!same, "{} is also an input; choose another output", output.display());
     }
     Ok(())
+}
+
+/// The file to write in one piece. A link is written through, as the shell would.
+pub fn whole_file<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>, force: bool) -> Result<PathBuf> {
+    check_output(output, inputs)?;
+    let is_stream = output == Path::new("-") || output.metadata().is_ok_and(|found| !found.is_file());
+    ensure!(!is_stream, "cannot write {}: name a regular file", output.display());
+    check_replaceable(output, force)?;
+    Ok(if output.is_symlink() { output.canonicalize().unwrap_or(output.into()) } else { output.into() })
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    Handle::stdin().is_ok_and(|stdin| path.is_file() && Handle::from_path(path).is_ok_and(|file| file == stdin))
 }
 
 /// Refuses to replace a file that has something in it.

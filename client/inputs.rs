@@ -173,6 +173,16 @@ impl InputFlags {
         source::decode(Box::new(bar.wrap_read(stored)), self.encoding)
     }
 
+    pub fn check_fields(&self, input: &Input) -> Result<()> {
+        let names_fields = self.text_field != "text" || self.id_field.is_some() || !self.conditions.is_empty();
+        ensure!(
+            matches!(input.format, InputFormat::Jsonl | InputFormat::Parquet) || !names_fields,
+            "{} is not read as JSONL or Parquet, so it has no fields; name its format with --from",
+            input.place()
+        );
+        Ok(())
+    }
+
     pub fn fields(&self) -> Fields {
         Fields {
             text: self.text_field.clone(),

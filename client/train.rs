@@ -1,9 +1,6 @@
 //! `chunkpass train`
 
-use crate::{
-    files::{check_output, check_replaceable},
-    say,
-};
+use crate::{files::whole_file, say};
 use anyhow::{Context, Result, ensure};
 use chunkpass::training::{self, LOSS_NAMES, Progress, Recipe, Run};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -40,7 +37,7 @@ pub struct Training {
     /// The treebank whose score tells when to stop [default: up to a tenth of --train is held out]
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
-    /// A TOML file, or default, en-fast, en-accurate or chunk-and-pass
+    /// A TOML file, or the name of a built-in recipe such as en-fast or chunk-and-pass
     #[arg(long, value_name = "NAME|PATH", default_value = "default")]
     recipe: PathBuf,
     /// Replace one of the recipe's settings, as in language=pt or stages.outside=sibling; repeat it for more
@@ -90,8 +87,8 @@ impl Train {
         checkpoint.push(".checkpoint");
         let run = Run { init: self.init, checkpoint: checkpoint.into(), resume: self.resume, ..run };
         let others = run.dev.iter().chain(&run.init).chain(&run.counts).chain([&self.training.recipe]);
-        check_output(&self.output, run.train.iter().chain(&run.silver).chain(others))?;
-        check_replaceable(&self.output, self.force || self.resume)?;
+        let output =
+            whole_file(&self.output, run.train.iter().chain(&run.silver).chain(others), self.force || self.resume)?;
         ensure!(
             run.resume || !run.checkpoint.exists(),
             "{} is left from an unfinished run: add --resume to go on with it, or delete it",
@@ -100,7 +97,7 @@ impl Train {
 
         let (started, mut report) = (Instant::now(), Report::new());
         let model = training::train(&recipe, &run, |progress| report.show(progress))?;
-        model.save(&self.output)?;
+        model.save(output)?;
         std::fs::remove_file(&run.checkpoint).with_context(|| run.checkpoint.display().to_string())?;
         drop(report);
         let (scores, minutes) = (model.about().score_table(), started.elapsed().as_secs_f64() / 60.0);

@@ -1,13 +1,15 @@
 //! Where each input's results go.
 
-use super::flags::{Compression, OutputFormat, Parse, name_of};
+use super::{
+    flags::{Compression, OutputFormat, Parse, name_of},
+    shard,
+};
 use crate::{
-    files::check_output,
+    files::{check_output, is_stdin},
     inputs::{Input, dissect, input_format},
 };
 use anyhow::{Result, bail, ensure};
 use chunkpass::{Annotations, formats::InputFormat};
-use same_file::Handle;
 use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
@@ -102,7 +104,14 @@ impl Plan {
             // Shards share a directory, so all of the inputs must have outputs of different names.
             check_names(&inputs, directory, format)?;
         }
+        // The files of other shards are inputs too.
+        let read: Vec<PathBuf> = inputs.iter().filter_map(|input| input.path.clone()).collect();
         if let Some(shard) = flags.shard {
+            shard::check_listing(
+                &flags.input.files,
+                out.filter(|_| directory.is_none()).into_iter().chain(flags.errors.as_deref()),
+                directory,
+            )?;
             inputs = shard.select(inputs);
         }
         let mut plan = Plan {
@@ -115,6 +124,9 @@ impl Plan {
 
         if let Some(directory) = directory {
             plan.mirror_inputs(directory, flags);
+            for (shard, input) in flags.shard.into_iter().zip(&plan.inputs).filter(|(_, input)| input.share.1 > 1) {
+                shard.check_others(&stem_in(directory, input))?;
+            }
             plan.workspace = Some(directory.join(format!(
                 ".chunkpass-unfinished{}",
                 flags.shard.map_or(String::new(), |shard| format!("-{shard}"))
@@ -128,13 +140,13 @@ impl Plan {
                 if out.is_symlink() && !is_stream(out) { out.canonicalize().unwrap_or(out.into()) } else { out.into() }
             });
             if let Some(path) = &path {
-                check_output(path, plan.inputs.iter().filter_map(|input| input.path.as_ref()))?;
+                check_output(path, &read)?;
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 plan.workspace = (!is_stream(path)).then(|| path.with_file_name(format!(".{name}.unfinished")));
             }
             plan.outputs.push(Output { path, compression: flags.compress.unwrap_or(compression) });
         }
-        plan.check(flags)?;
+        plan.check(flags, &read)?;
         Ok(plan)
     }
 
@@ -156,7 +168,7 @@ impl Plan {
         }
     }
 
-    fn check(&self, flags: &Parse) -> Result<()> {
+    fn check(&self, flags: &Parse, read: &[PathBuf]) -> Result<()> {
         let compressed = self.outputs.iter().any(|output| output.compression != Compression::None);
         ensure!(
             self.format != OutputFormat::Parquet || !compressed,
@@ -167,15 +179,7 @@ impl Plan {
             "--resume and --split-size need an output file or directory"
         );
         for input in &self.inputs {
-            let records = matches!(input.format, InputFormat::Jsonl | InputFormat::Parquet);
-            let names_fields = flags.input.text_field != "text"
-                || flags.input.id_field.is_some()
-                || !flags.input.conditions.is_empty();
-            ensure!(
-                records || !names_fields,
-                "{} is not read as JSONL or Parquet, so it has no fields; name its format with --from",
-                input.place()
-            );
+            flags.input.check_fields(input)?;
             let keeps = flags.keeps_annotation(input.format);
             ensure!(
                 !keeps || input.format.has_annotation(),
@@ -198,23 +202,20 @@ impl Plan {
                 input.place()
             );
         }
-        let read: HashSet<_> =
-            self.inputs.iter().filter_map(|input| input.path.as_ref()?.canonicalize().ok()).collect();
+        let files: HashSet<_> = read.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let (pieces, reads_stdin) = (self.list_pieces(), self.inputs.iter().any(|input| input.path.is_none()));
         for path in (0..self.outputs.len())
             .flat_map(|output| self.existing(output, &pieces))
             .chain(flags.errors.clone().filter(|path| path.is_file()))
         {
-            let is_stdin = reads_stdin
-                && Handle::stdin().is_ok_and(|stdin| Handle::from_path(&path).is_ok_and(|file| file == stdin));
             ensure!(
-                !is_stdin && !path.canonicalize().is_ok_and(|path| read.contains(&path)),
+                !((reads_stdin && is_stdin(&path)) || path.canonicalize().is_ok_and(|path| files.contains(&path))),
                 "{} is also an input; choose another output",
                 path.display()
             );
         }
         if let Some(errors) = &flags.errors {
-            check_output(errors, self.inputs.iter().filter_map(|input| input.path.as_ref())).or_else(|error| {
+            check_output(errors, read).or_else(|error| {
                 if self.workspace.as_ref().is_some_and(|workspace| workspace.parent() == errors.parent())
                     && !errors.exists()
                 {

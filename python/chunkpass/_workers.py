@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-import pickle
+import copy
+import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ._parsers import Parser
@@ -13,26 +12,20 @@ from ._parsers import Parser
 if TYPE_CHECKING:
     import pyarrow
 
-
-@functools.lru_cache(maxsize=4)
-def _load(pickled: bytes, cores: int) -> Parser:
-    parser: Parser = pickle.loads(pickled)
-    parser._threads = cores
-    return parser
+# The parser of the job that this process last worked on.
+_loaded: dict[uuid.UUID, Parser] = {}
 
 
-@dataclass(frozen=True)
 class Job:
-    """What is sent to the workers."""
+    """What is sent to the workers. Each task gets a copy, but a worker loads the model once."""
 
-    parser: bytes
-    text: str
-    id: str | None
-    keep: str | Sequence[str] | None
-
-    @staticmethod
-    def of(parser: Parser | None, text: str, id: str | None, keep: str | Sequence[str] | None) -> Job:
-        return Job(pickle.dumps(parser or Parser()), text, id, keep)
+    def __init__(self, parser: Parser | None, text: str, id: str | None, keep: str | Sequence[str] | None) -> None:
+        self.key, self.parser, self.columns = uuid.uuid4(), copy.copy(parser or Parser()), (text, id, keep)
 
     def parse(self, batch: object, cores: int) -> pyarrow.Table:
-        return _load(self.parser, cores).parse_arrow(batch, self.text, self.id, self.keep)
+        parser = _loaded.get(self.key)
+        if parser is None:
+            _loaded.clear()
+            parser = _loaded[self.key] = self.parser
+            parser._threads = cores
+        return parser.parse_arrow(batch, *self.columns)

@@ -27,7 +27,7 @@ def parse(
 
     Ray runs a task again if its worker dies. A model file must be at the same path on every node.
     """
-    job = Job.of(parser, text, id, keep)
+    job = Job(parser, text, id, keep)
 
     def chunkpass(batch: pyarrow.Table) -> pyarrow.Table:
         return job.parse(batch, cores)

@@ -29,7 +29,7 @@ def parse(
 
     A model file must be at the same path on every executor.
     """
-    job = Job.of(parser, text, id, keep)
+    job = Job(parser, text, id, keep)
 
     def chunkpass(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
         task = TaskContext.get()

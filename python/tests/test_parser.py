@@ -91,7 +91,7 @@ def test_parse_arrow_gives_the_rows_of_the_command_line(make, corpus):
 def test_mistakes_are_ordinary_exceptions(make):
     with pytest.raises(chunkpass.Error, match="en-fast"):
         make(model="en-slow")
-    with pytest.raises(ValueError, match="'tres' is none of"):
+    with pytest.raises(ValueError, match="tres. is none of"):
         make(annotate="tres")
     with pytest.raises(ValueError, match="annotate"):
         _ = make().parse("Anna left.").entities

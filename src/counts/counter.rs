@@ -94,9 +94,20 @@ impl Counter {
     /// Counts the n-grams of a batch.
     pub fn add(&mut self, keys: &Keys) -> Result<(), Error> {
         self.summary.words += keys.words;
+        self.note(keys.kinds);
         keys.keys.iter().for_each(|&key| deal(&mut self.singles, self.memory, key, key));
         self.held_bytes += size_of_val(&keys.keys[..]);
         self.make_room()
+    }
+
+    /// Whether nothing has been counted.
+    pub fn is_empty(&self) -> bool {
+        !(self.summary.surface || self.summary.syntactic)
+    }
+
+    pub(super) fn note(&mut self, [surface, syntactic]: [bool; 2]) {
+        self.summary.surface |= surface;
+        self.summary.syntactic |= syntactic;
     }
 
     pub(super) fn add_entries(&mut self, keys: &[u64], count: u64) -> Result<(), Error> {
@@ -108,8 +119,9 @@ impl Counter {
     /// Adds the counts of another table, and returns what that holds.
     pub fn add_table(&mut self, path: &Path) -> Result<Summary, Error> {
         let table = CountTable::open(path)?;
-        let (pages, summary) = (table.stream(path).map_err(|error| Error::file(path, error))?, table.summary());
+        let (pages, summary) = (table.stream().map_err(|error| Error::file(path, error))?, table.summary());
         self.summary.words = self.summary.words.saturating_add(summary.words);
+        self.note([summary.surface, summary.syntactic]);
         self.summary.min_count = self.summary.min_count.max(summary.min_count);
         self.add_run(Run { pages: Box::new(pages), ready: vec![] }, 0)
             .map_err(|error| Error::file(&self.path, error))?;

@@ -52,7 +52,11 @@ impl Counter {
                 Err(error) => return Ok(report(Problem { line, cause: error.to_string() })),
             };
             match text.and_then(|text| format.read(text, &mut keys)) {
-                Ok(count) => self.add_entries(&keys, count)?,
+                Ok(_) if keys.is_empty() => {}
+                Ok(count) => {
+                    self.note([format != NgramFormat::Syntactic, format == NgramFormat::Syntactic]);
+                    self.add_entries(&keys, count)?;
+                }
                 Err(cause) => report(Problem { line, cause: cause.into() }),
             }
         }

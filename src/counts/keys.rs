@@ -188,6 +188,8 @@ impl Fragment {
 pub struct Keys {
     pub(super) keys: Vec<u64>,
     pub(super) words: u64,
+    /// Whether some are surface n-grams, and some syntactic.
+    pub(super) kinds: [bool; 2],
 }
 
 impl Keys {
@@ -206,6 +208,6 @@ impl Keys {
                 .extend(sentence.words().filter_map(|word| Some(word.head()?.checked_sub(1).unwrap_or(word.id() - 1))));
             Fragment::all(&heads, |fragment| fragment.keys(&words, |key| keys.push(key)));
         }
-        Keys { keys, words: parsed.word_count() as u64 }
+        Keys { keys, words: parsed.word_count() as u64, kinds: [surface && !words.is_empty(), !heads.is_empty()] }
     }
 }

@@ -14,7 +14,7 @@ use serde_bytes::ByteBuf;
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -32,6 +32,10 @@ pub struct Summary {
     pub entries: u64,
     /// The highest cutoff that it, or a table merged into it, had.
     pub min_count: u64,
+    /// Whether it has runs of words.
+    pub surface: bool,
+    /// Whether it has parts of trees.
+    pub syntactic: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +49,7 @@ struct Index {
 
 /// Counts of n-grams, by their hashes.
 pub struct CountTable {
+    path: PathBuf,
     map: Mapped,
     index: Index,
     pages: usize,
@@ -72,10 +77,10 @@ impl CountTable {
         if !CountTable::recognises(path) {
             return Err(Error::file(path, "this is not a chunkpass count table"));
         }
-        CountTable::read(&file).map_err(|cause| Error::file(path, cause))
+        CountTable::read(path, &file).map_err(|cause| Error::file(path, cause))
     }
 
-    fn read(file: &File) -> Result<Self, String> {
+    fn read(path: &Path, file: &File) -> Result<Self, String> {
         let (mut map, damaged) =
             (Mapped::random(file).map_err(|error| error.to_string())?, "the count table is damaged or cut short");
         let (start, rest) = map.as_slice().split_at_checked(PAGE_BYTES).ok_or(damaged)?;
@@ -97,8 +102,13 @@ impl CountTable {
             && before.is_sorted()
             && before.last() == Some(&(pages as u64));
         (fits && checksum.1.digest() == index.checksum)
-            .then_some(CountTable { map, index, pages, fingerprint })
+            .then_some(CountTable { path: path.into(), map, index, pages, fingerprint })
             .ok_or(damaged.into())
+    }
+
+    /// Where it was opened.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// What it holds.
@@ -112,8 +122,8 @@ impl CountTable {
     }
 
     /// Its pages in order, read from its file and not through the map, so that they take no memory.
-    pub(super) fn stream(&self, path: &Path) -> io::Result<impl BufRead + use<>> {
-        page_reader(File::open(path), self.pages * PAGE_BYTES)
+    pub(super) fn stream(&self) -> io::Result<impl BufRead + use<>> {
+        page_reader(File::open(&self.path), self.pages * PAGE_BYTES)
     }
 
     /// The last entry whose key is no greater.

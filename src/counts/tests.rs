@@ -30,7 +30,8 @@ fn a_table_equals_a_hash_map_whatever_its_memory_and_merges() {
         let number = rng.u64(..200_000) >> rng.u32(..17);
         mix(1, number) << SLOT_BITS | if number % 3 == 0 { rng.u64(1..40) } else { 0 }
     };
-    let batches: Vec<_> = (0..150).map(|_| Keys { keys: (0..1000).map(|_| key()).collect(), words: 1 }).collect();
+    let batches: Vec<_> =
+        (0..150).map(|_| Keys { keys: (0..1000).map(|_| key()).collect(), words: 1, kinds: [true, false] }).collect();
     let mut exact = HashMap::<u64, u64>::new();
     batches.iter().flat_map(|batch| &batch.keys).for_each(|&key| *exact.entry(key).or_default() += 1);
     let add = |counter: &mut Counter, batches: &[Keys]| batches.iter().for_each(|batch| counter.add(batch).unwrap());
@@ -38,7 +39,10 @@ fn a_table_equals_a_hash_map_whatever_its_memory_and_merges() {
     for min_count in [1, 3] {
         let table = build(&path("whole"), 1 << 30, min_count, |counter| add(counter, &batches));
         let kept = || exact.iter().filter(|(_, count)| **count >= min_count);
-        assert_eq!(table.summary(), Summary { words: 150, entries: kept().count() as u64, min_count });
+        assert_eq!(
+            table.summary(),
+            Summary { words: 150, entries: kept().count() as u64, min_count, surface: true, syntactic: false }
+        );
         assert!(exact.iter().all(|(&key, &count)| table.get(key) == if count >= min_count { count } else { 0 }));
         assert!([0, 1 << 40, u64::MAX << SLOT_BITS].iter().all(|&key| table.get(key) == 0));
         for (&key, &count) in kept().filter(|(key, _)| **key as u16 != 0) {

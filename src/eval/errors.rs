@@ -15,6 +15,8 @@ const LENGTHS: [(&str, Range<usize>); 8] = [
     ("21+", 21..usize::MAX),
 ];
 const RESAMPLES: usize = 10_000;
+/// Resamples of fewer sentences say nothing of other text.
+const MIN_SENTENCES: usize = 20;
 
 /// How one system, or each of several, fared on every gold word.
 pub struct Comparison<'a> {
@@ -96,17 +98,12 @@ impl<'a> Comparison<'a> {
 
     /// Wrong heads, and the recall of heads and of labelled arcs, by gold tag and by the length of the gold arc.
     pub fn error_tables(&self) -> String {
-        let mut text = String::new();
+        let (mut text, names) = (String::new(), self.systems.iter().map(|system| &*system.name).collect::<Vec<_>>());
+        text.extend((names.len() > 1).then(|| format!("\nThe columns are for {}.\n", names.join(", and then for "))));
         for (heading, groups) in [("Gold tag", self.by_tag()), ("Arc length", self.by_length())] {
-            let columns = " | Wrong heads |    UAS |    LAS".repeat(self.systems.len());
-            text += &format!(
-                "\n{heading:10} |   Words{columns}\n{}\n",
-                format!("{:18}{columns}", "").replace(|c| c != '|', "-").replace('|', "+").replacen(
-                    "-----------",
-                    "-----------+-",
-                    1
-                )
-            );
+            let [columns, rule] = [" | Wrong heads |    UAS |    LAS", "-+-------------+--------+-------"]
+                .map(|one| one.repeat(names.len()));
+            text += &format!("\n{heading:10} |   Words{columns}\n-----------+--------{rule}\n");
             for (name, words) in groups.iter().filter(|(_, words)| !words.is_empty()) {
                 write!(text, "{:10} |{:8}", name.replace(char::is_control, " "), words.len())
                     .expect("a string takes any text");
@@ -138,16 +135,21 @@ impl<'a> Comparison<'a> {
     /// The paired bootstrap over gold sentences (Berg-Kirkpatrick and others 2012), if there are two systems.
     pub fn bootstrap(&self) -> Option<String> {
         let [first, second] = &self.systems[..] else { return None };
-        // For each sentence: gold words, then each system's words, right heads and right arcs.
+        if self.gold.sentences.len() < MIN_SENTENCES {
+            return Some(format!("\nA bootstrap test needs {MIN_SENTENCES} sentences or more.\n"));
+        }
+        // For each sentence and system: the words of both sides together, the right heads and the right arcs.
         let counts = |(index, span)| {
             let words: Vec<_> = self.gold.words_in(span).collect();
-            let [[a, b], [c, d]] = [first, second].map(|system| system.count(&words));
-            [words.len(), first.words[index], a, b, second.words[index], c, d]
+            [first, second].map(|system| (words.len() + system.words[index], system.count(&words)))
         };
-        let sentences: Vec<[usize; 7]> = self.gold.sentences.iter().enumerate().map(counts).collect();
+        let sentences: Vec<_> = self.gold.sentences.iter().enumerate().map(counts).collect();
         let scores = |sample: &mut dyn Iterator<Item = usize>| {
-            let sums = sample.fold([0; 7], |sums, sentence| std::array::from_fn(|i| sums[i] + sentences[sentence][i]));
-            [1, 2].map(|metric| [1, 4].map(|system| percent(2 * sums[system + metric], sums[0] + sums[system])))
+            let mut sums = [(0, [0; 2]); 2];
+            for (sum, (words, [heads, arcs])) in sample.flat_map(|sentence| (0..).zip(sentences[sentence])) {
+                sums[sum] = (sums[sum].0 + words, [sums[sum].1[0] + heads, sums[sum].1[1] + arcs]);
+            }
+            [0, 1].map(|metric| sums.map(|(words, right)| percent(2 * right[metric], words)))
         };
         let (whole, mut rng, count) = (scores(&mut (0..sentences.len())), fastrand::Rng::with_seed(1), sentences.len());
         let samples: Vec<_> = (0..RESAMPLES).map(|_| scores(&mut (0..count).map(|_| rng.usize(..count)))).collect();

@@ -4,7 +4,7 @@ use crate::{
     Batcher, Error, Header, Markup, Model, Options, Parser,
     chunker::Chunk,
     formats::{
-        conllu::{self, Sentence, blocks},
+        conllu::{self, Row, Sentence, blocks},
         read_to_string,
     },
     model::UNIVERSAL_FEATURES,
@@ -64,6 +64,14 @@ impl Treebank {
     }
 
     pub(crate) fn read(path: &Path, conllu: String) -> Result<Self, Error> {
+        Treebank::read_with(path, conllu, |row| row.deprel)
+    }
+
+    pub(crate) fn read_with(
+        path: &Path,
+        conllu: String,
+        relation: for<'a> fn(&Row<'a>) -> &'a str,
+    ) -> Result<Self, Error> {
         let mut treebank = Treebank { name: path.display().to_string(), ..Treebank::default() };
         let mut labels = FxHashMap::default();
         for (line, block) in blocks(&conllu) {
@@ -77,7 +85,7 @@ impl Treebank {
                 treebank.tokens.push(span.clone());
                 treebank.words.extend(token.words.clone().map(|index| {
                     let row = &sentence.words[index];
-                    let key = [row.upos, row.xpos, row.feats, row.deprel];
+                    let key = [row.upos, row.xpos, row.feats, relation(row)];
                     Word {
                         span: span.clone(),
                         inner_form: (token.words.len() > 1).then(|| nfc(row.form).to_lowercase().into()),

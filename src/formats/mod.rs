@@ -59,7 +59,8 @@ impl InputFormat {
         }
     }
 
-    fn is_one_document(self) -> bool {
+    /// Whether a whole source is one document.
+    pub fn is_one_document(self) -> bool {
         matches!(self, InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens | InputFormat::Iob)
     }
 }

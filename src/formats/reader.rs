@@ -111,6 +111,11 @@ impl Reader {
                     records.feed(b"\n", batcher);
                     return true;
                 }
+                // The rest of the source is lost to every share of it.
+                let (index, count) = std::mem::replace(&mut records.share, (0, 1));
+                if records.documents.wrapping_sub(1) % count != index {
+                    batcher.end();
+                }
                 records.fail(error.to_string(), batcher);
                 return false;
             }

@@ -14,6 +14,7 @@ pub(crate) use table::Table;
 use crate::{
     Error,
     collator::lemmas::LemmaRules,
+    counts::CountTable,
     inside::eager::Eager,
     kernels::Linear,
     outside::{evidence::CountWeights, standard::Products},
@@ -113,6 +114,11 @@ impl Model {
     /// What the model in a file says of itself, and its fingerprint, whether or not its count table is at hand.
     pub fn describe(name_or_path: impl AsRef<Path>) -> Result<(About, String), Error> {
         Model::read(name_or_path.as_ref()).map(|model| (model.about.clone(), model.fingerprint()))
+    }
+
+    /// The table that its count features come from, if it has any.
+    pub fn count_table(&self) -> Option<&CountTable> {
+        self.counts.as_ref()?.table.as_deref()
     }
 
     /// Whether it takes words, sentences and tags from its input, and so cannot parse running text.

@@ -202,6 +202,8 @@ impl<'a> Evidence<'a> {
         self.features.push((mix(mix(template, value), with) >> (64 - WEIGHTS.trailing_zeros())) as u32);
     }
 
+    // A template's number only keeps its features apart from others', and its variants add hundreds to it.
+
     /// The count's bucket with the tags, and with the direction and distance; and with the tags each bucket up to it.
     fn bucketed(&mut self, template: u64, count: u64, [tags, layout]: [u64; 2]) {
         self.push(template, bucket(count), tags);

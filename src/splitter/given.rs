@@ -22,7 +22,10 @@ impl Keeping {
     pub fn of(model: &Model, options: &Options) -> Self {
         let computed = options.computed();
         if options.keep_annotation {
-            Keeping { wanted: computed, advice: " to keep; parse it without --keep-annotation, or grep with --reparse" }
+            Keeping {
+                wanted: computed,
+                advice: " to keep; parse it without --keep-annotation, or give grep or count --reparse",
+            }
         } else if model.reads_tags() && computed.contains(Annotations::TAGS) {
             let tagging = Annotations::LEMMAS | Annotations::XPOS;
             Keeping { wanted: computed & tagging | Annotations::UPOS, advice: ", which this model reads" }

@@ -7,7 +7,7 @@ mod speed;
 use crate::{
     Error, Model,
     chunker::Chunks,
-    eval::{Comparison, Treebank, percent},
+    eval::{Comparison, percent},
     training::{self, Progress, Recipe, Run},
 };
 use rustc_hash::FxHashSet;
@@ -64,12 +64,12 @@ impl Sweep {
 
     /// Trains every model, and then scores and times them. `report` gets each model's path with its progress.
     pub fn run(&self, mut report: impl FnMut(&Path, Progress)) -> Result<Results, Error> {
-        let test = Treebank::open(&self.test)?;
-        if !self.recipe.stages()?.has_rules() {
+        let (stages, mut untagged) = (self.recipe.stages()?, None);
+        let test = training::read_scored(&self.test, &mut untagged)?;
+        if !stages.has_rules() {
             return Err(Error::Training("a sweep needs a recipe whose chunker is bio or rules".into()));
-        } else if test.size().1 == 0 {
-            return Err(Error::file(&self.test, "the file has no sentence"));
         }
+        untagged.filter(|_| stages.reads_tags()).map_or(Ok(()), Err)?;
         let changes = [("stages.chunker", "none".into())]
             .into_iter()
             .chain(self.thresholds.iter().map(|threshold| ("chunks.threshold", format!("{threshold:?}"))));

@@ -3,7 +3,7 @@
 use crate::{
     Error, MAX_SENTENCE_WORDS, Problem,
     chunker::Role,
-    formats::conllu::{Sentence, blocks},
+    formats::conllu::{Row, Sentence, blocks},
     model::{Labels, Tag},
     text::nfc,
 };
@@ -52,6 +52,15 @@ pub struct Word {
     pub role: Role,
 }
 
+/// A treebank without relations still has trees to teach.
+pub fn relation<'a>(row: &Row<'a>) -> &'a str {
+    match row.deprel {
+        "_" | "ROOT" if row.head.parse() == Ok(0) => "root",
+        "_" => "dep",
+        deprel => deprel,
+    }
+}
+
 impl Word {
     /// The position of its head, given its own.
     pub fn head_of(&self, index: u32) -> u32 {
@@ -79,6 +88,8 @@ pub struct Corpus {
     pub deprels: Interner,
     /// `O` is the first.
     pub entities: Interner,
+    /// The first sentence without UPOS tags, and the first without relations, as errors for a run that needs them.
+    pub lacking: [Option<Error>; 2],
 }
 
 impl Corpus {
@@ -101,6 +112,20 @@ impl Corpus {
             let added = Sentence::read(block, line).and_then(|sentence| {
                 let start = self.words.len();
                 self.add_sentence(&sentence, &mut tag)?;
+                let blanks = [
+                    ("UPOS tags", sentence.words.iter().all(|row| row.upos == "_")),
+                    ("relations", sentence.words.iter().all(|row| row.deprel == "_")),
+                ];
+                for (lacking, (what, _)) in
+                    self.lacking.iter_mut().zip(blanks).filter(|(_, (_, blank))| *blank && start < self.words.len())
+                {
+                    lacking.get_or_insert_with(|| {
+                        Error::at(
+                            path,
+                            sentence.words[0].problem(format!("the sentence has no {what}, which this run needs")),
+                        )
+                    });
+                }
                 match self.paragraphs.last_mut() {
                     _ if sentence.words.is_empty() => {}
                     Some(open) if start > first && !sentence.starts_paragraph() => open.words.end = self.words.len(),
@@ -137,12 +162,7 @@ impl Corpus {
                 let row = &sentence.words[index];
                 let too_many = |what| row.problem(format!("the data has too many {what}"));
                 let head = if heads[index] == 0 { 0 } else { heads[index] as i64 - 1 - index as i64 };
-                // A treebank without relations still has trees to teach.
-                let deprel = match row.deprel {
-                    "_" | "ROOT" if head == 0 => "root",
-                    "_" => "dep",
-                    deprel => deprel,
-                };
+                let deprel = relation(row);
                 if (head == 0) != (deprel == "root") {
                     return Err(row.problem("the relation must be root where the head is 0, and only there".into()));
                 }

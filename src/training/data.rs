@@ -1,6 +1,9 @@
 //! Reads a run's files, and holds out dev data if it has none.
 
-use super::{Run, corpus::Corpus};
+use super::{
+    Run,
+    corpus::{Corpus, relation},
+};
 use crate::{
     DataFile, Error, Model,
     counts::CountTable,
@@ -19,7 +22,7 @@ pub struct Data {
     pub init: Option<Model>,
     pub counts: Option<Arc<CountTable>>,
     pub files: Vec<DataFile>,
-    /// A hash of all that training learns from.
+    /// A hash of all that was read.
     pub identity: u64,
 }
 
@@ -52,15 +55,16 @@ impl Data {
             identity = hash(&text, identity ^ u64::from(silver));
             if run.dev.is_none() && !silver {
                 // Faults are found in the whole file, by its own lines.
-                Corpus::new(None).add(path, &text, silver)?;
+                check(path, &text, &mut corpus.lacking[0])?;
                 text = hold_out(&text, HELD_OUT_SENTENCES / run.train.len() + 1, &mut held_out);
             }
             files.push(describe(if silver { "silver" } else { "train" }, path, Some(corpus.add(path, &text, silver)?)));
         }
         let dev = match &run.dev {
-            Some(path) => Treebank::open(path)?,
-            None => Treebank::read(Path::new("the held-out sentences"), held_out)?,
+            Some(path) => read_scored(path, &mut corpus.lacking[0])?,
+            None => Treebank::read_with(Path::new("the held-out sentences"), held_out, relation)?,
         };
+        identity = hash(dev.conllu(), identity);
         files.push(match &run.dev {
             _ if dev.size().1 == 0 => {
                 return Err(Error::Training(
@@ -72,6 +76,21 @@ impl Data {
         });
         Ok(Data { corpus, dev, init, counts, files, identity })
     }
+}
+
+/// Lists a file's faults, and notes its first sentence that is `untagged`.
+fn check(path: &Path, text: &str, untagged: &mut Option<Error>) -> Result<(), Error> {
+    let mut corpus = Corpus::new(None);
+    corpus.add(path, text, false)?;
+    *untagged = untagged.take().or(corpus.lacking[0].take());
+    Ok(())
+}
+
+/// A dev or test file, held to the rules of a train file.
+pub fn read_scored(path: &Path, untagged: &mut Option<Error>) -> Result<Treebank, Error> {
+    let text = read_to_string(path)?;
+    check(path, &text, untagged)?;
+    Treebank::read_with(path, text, relation)
 }
 
 /// Returns the rest. Runs of sentences are taken at even intervals, so that each genre and sentence ends are tested.

@@ -27,6 +27,7 @@ mod untrained;
 mod votes;
 mod weights;
 
+pub(crate) use data::read_scored;
 pub use objective::LOSS_NAMES;
 pub use recipe::Recipe;
 

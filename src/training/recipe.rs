@@ -40,6 +40,9 @@ impl Recipe {
             parse(&format!("{key} = {}", Value::from(value)))
                 .map_err(|as_text| if value.starts_with(char::is_alphabetic) { as_text } else { fault })
         });
+        if key.contains('.') {
+            self.path = "the recipe as it was set".into();
+        }
         let cause = |cause: String| cause.lines().last().unwrap_or_default().to_owned();
         overlay(
             &mut self.table,

@@ -29,22 +29,39 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
     if let Some(model) = init {
         let training = adapting(sized.training, words, corpus.deprels.strings.len() > model.labels.deprels.len());
         sized = Settings { training, name: sized.name, ..Recipe::of_model(&model.about.recipe)? };
+        // Tags that lack a column which the model has would teach it to leave that out.
+        let data_has = |column: usize| corpus.tags.strings.iter().any(|tag| tag.split('\t').nth(column) != Some("_"));
+        let model_has =
+            |column: usize| model.labels.tags.iter().any(|tag| [&tag.upos, &tag.xpos, &tag.feats][column] != "_");
+        sized.vocabulary.min_tag_count = 2;
+        if (1..3).any(|column| model_has(column) && !data_has(column)) {
+            (sized.loss.tags, sized.vocabulary.min_tag_count) = (0.0, u32::MAX.into());
+        }
+        let needs = [model_has(0), model.labels.deprels.len() > 2];
+        corpus
+            .lacking
+            .iter()
+            .zip(needs)
+            .find_map(|(lacking, needed)| lacking.clone().filter(|_| needed))
+            .map_or(Ok(()), Err)?;
     }
     // A recipe that names its steps means them.
     if recipe.has("training.steps") {
         sized.training.patience = 0;
     }
     let settings = recipe.over(&sized)?;
+    corpus.lacking[0].clone().filter(|_| settings.stages.reads_tags()).map_or(Ok(()), Err)?;
     // The graph-based outside parsers share their layers, so one can take over from another.
     let is_graph = |settings: &Settings| settings.stages.outside != OutsideKind::ArcStandard;
     if is_graph(&settings) && is_graph(&sized) {
         sized.stages.outside = settings.stages.outside;
     }
-    let keeps = (&settings.network, settings.stages, settings.counts) == (&sized.network, sized.stages, sized.counts);
-    if init.is_some() && !keeps {
-        return Err(Error::Training(
-            "a run with --init keeps the model's network, counts and stages, but for the order of a graph-based outside parser".into(),
-        ));
+    let fixed = |Settings { network, stages, counts, vocabulary, chunks, .. }: &Settings| {
+        (network.clone(), *stages, *counts, vocabulary.affix_buckets, vocabulary.last_letter, chunks.threshold)
+    };
+    if init.is_some() && fixed(&settings) != fixed(&sized) {
+        let fixed = "network, affixes, counts, rules and stages, but for the order of a graph-based outside parser";
+        return Err(Error::Training(format!("a run with --init keeps the model's {fixed}")));
     }
     Ok(settings)
 }

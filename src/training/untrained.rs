@@ -95,6 +95,13 @@ fn count_weights(settings: &Settings, data: &Data, run: &Run) -> Result<Option<C
         (true, None) => {
             known.map(Some).ok_or(Error::Training("the recipe uses counts: give their table with --counts".into()))
         }
+        (true, Some((table, path)))
+            if (settings.counts.surface && !table.summary().surface)
+                || (settings.counts.syntactic && !table.summary().syntactic) =>
+        {
+            let kind = if settings.counts.surface && !table.summary().surface { "surface" } else { "syntactic" };
+            Err(Error::file(&path, format!("the table has no {kind} counts, which the recipe uses")))
+        }
         (true, Some((table, path))) => Ok(Some(CountWeights {
             kinds: settings.counts,
             path,

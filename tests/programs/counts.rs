@@ -20,15 +20,18 @@ fn text_trees_and_merged_tables_give_one_table() {
     assert!(["text", "merged", "mixed"].iter().all(|name| folder.read(name) == folder.read("trees")));
     folder.run("count trees --min-count 2 -o common").ok();
     assert!(folder.read("common").len() * 5 < folder.read("trees").len());
-    assert!(folder.run("info common").ok().text().contains("each seen 2 times or more"));
+    assert!(folder.run("info common").ok().text().contains("surface and syntactic entries, cut off at 2"));
     assert!(folder.run("count common a -o low").ok().log.contains("common was cut off at 2"));
 
     folder.run("count dev.conllu -o trees").fails(&["--force"]);
     folder.run("count a b -o a --force").fails(&["also an input"]);
+    folder.run("count --import books dev.conllu -o a --force").fails(&["nothing could be counted"]);
+    folder.run("count a -o -").fails(&["name a regular file"]);
+    folder.run("info a").ok();
     folder.write("cut", &folder.read("trees")[..1000]);
     folder.run("count cut -o none").fails(&["cut: the count table is damaged"]);
     folder.write("2gm-0000", "low tide\t50\nno count\nhigh tide\t70\n");
-    folder.run("count --import web1t 2gm-0000 -o web").fails(&["2gm-0000:2: expected an n-gram", "2 entries"]);
+    folder.run("count --import web1t 2gm-0000 -o web").fails(&["2gm-0000:2: expected an n-gram", "2 surface entries"]);
 }
 
 #[test]
@@ -47,6 +50,8 @@ fn a_model_finds_the_table_that_it_needs_or_names_it() {
     folder.write("moved/harbour.counts", folder.read("harbour.counts"));
     folder.run("count dev.conllu --only surface -o harbour.counts --force").ok();
     assert_eq!(folder.pipe("parse --model moved/m", TEXT).ok().text(), parse.text());
+    folder.run(&format!("{train} --counts harbour.counts --force")).fails(&["no syntactic counts"]);
+    folder.run("count dev.conllu --model moved/m -o moved/harbour.counts --force").fails(&["also an input"]);
     folder.run("parse --model m").fails(&["needs the count table harbour.counts", "is another"]);
     std::fs::remove_file(folder.path("harbour.counts")).unwrap();
     folder.run("parse --model m").fails(&["needs the count table harbour.counts", "beside the model"]);

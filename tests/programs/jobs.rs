@@ -195,5 +195,10 @@ fn shards_share_out_every_document_and_error_once() {
         assert_eq!(sorted(str::from_utf8(&outputs).unwrap()), sorted(whole.text()));
         assert_eq!((logs.matches("a.jsonl:15").count(), files.len()), (1, count.max(3)));
     }
+    folder.run("parse in -o 8/ --to jsonl --shard 0/9").fails(&["another number of shards"]);
+    folder.run("parse in -o in/0.conllu --shard 0/2").fails(&["among the inputs of other shards"]);
+    folder.run("parse in/a.jsonl in/c.txt -o in/c.txt --force --shard 0/2").fails(&["also an input"]);
+    folder.write("cut.jsonl.zst", &zstd(records.repeat(9))[..40]);
+    (0..3).for_each(|index| _ = folder.run(&format!("parse cut.jsonl.zst --shard {index}/3")).fails(&["truncated"]));
     assert_eq!(folder.run("parse in --shard 3/3").code, Some(2));
 }

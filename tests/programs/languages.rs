@@ -51,6 +51,17 @@ fn missing_columns_stay_missing_and_thousands_of_tags_are_bounded() {
         }),
     );
     folder.run(&format!("train --train bare.conllu --dev dev.conllu {QUICK} -o bare")).ok();
+    folder
+        .run("train --train bare.conllu --init en-fast -o m")
+        .fails(&["bare.conllu:4: the sentence has no UPOS tags"]);
+    folder
+        .run("train --train dev.conllu --dev bare.conllu --recipe chunk-and-pass -o m")
+        .fails(&["bare.conllu:4: the sentence has no UPOS"]);
+    let log = folder.run(&format!("train --train bare.conllu --dev bare.conllu {QUICK} -o m")).ok().log;
+    assert!(!log.contains("LAS 0.00"), "{log}");
+    folder.write("universal.conllu", rewrite(&folder.read("dev.conllu"), |columns| columns[4] = "_".into()));
+    folder.run("train --train universal.conllu --init en-fast -o adapted").ok();
+    assert!(folder.run("eval dev.conllu --model adapted").ok().score("XPOS") > 98.0);
     let parse = folder.pipe("parse --model bare", "Boats sailed").ok();
     assert!(parse.text().contains("1\tBoats\t_\t_\t_\t_\t") && parse.text().contains("\tdep\t"), "{}", parse.text());
     assert!(folder.run("eval dev.conllu --model bare").ok().score("UAS") > 70.0);
