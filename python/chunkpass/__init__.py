@@ -5,7 +5,10 @@
 ['nsubj', 'root', 'punct']
 """
 
+from importlib.metadata import version
+
 from ._native import Document, Error, Phrase, Sentence, ServerError, Triple, Word, schema
 from ._parsers import Client, Parser
 
+__version__ = version("chunkpass")
 __all__ = ["Client", "Document", "Error", "Parser", "Phrase", "Sentence", "ServerError", "Triple", "Word", "schema"]

@@ -29,6 +29,20 @@ def _anchored(name: Name) -> str:
     return os.fspath(name) if name in _native.BUILT_IN else os.path.abspath(name)
 
 
+def _table(batch: Any) -> pyarrow.Table:  # noqa: ANN401
+    import pyarrow
+
+    is_pandas = type(batch).__module__.startswith("pandas")
+    table = pyarrow.Table.from_pandas(batch, preserve_index=False) if is_pandas else pyarrow.table(batch)
+    for at, column in enumerate(table.columns):
+        try:
+            column.validate(full=True)
+        except pyarrow.ArrowInvalid:
+            # Spark's strings can hold bad UTF-8. As bytes, that is a fault of its own row.
+            table = table.set_column(at, table.field(at).name, column.cast(pyarrow.large_binary()))
+    return table
+
+
 class _Base:
     """Holds its settings, from which each process makes an engine of its own."""
 
@@ -54,13 +68,13 @@ class _Base:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_started": None}
 
-    def parse(self, text: str, id: str | None = None) -> Document:
+    def parse(self, text: str, id: object = None) -> Document:
         """Parses one document."""
-        return self._engine().parse_short(text, id) or next(self.pipe([(id, text)]))
+        return self._engine().parse_short(text, None if id is None else str(id)) or next(self.pipe([(id, text)]))
 
     __call__ = parse
 
-    def pipe(self, texts: Iterable[str | tuple[str | None, str]]) -> Iterator[Document]:
+    def pipe(self, texts: Iterable[str | tuple[object, str]]) -> Iterator[Document]:
         """Parses texts, or pairs of an id and a text, and gives their documents in order.
 
         It reads some thousand words ahead for each core. If `texts` raises, the documents before that come first.
@@ -69,7 +83,7 @@ class _Base:
             raise TypeError("pipe takes an iterable of texts; for one text, call parse")
         return self._pipe(iter(texts))
 
-    def _pipe(self, texts: Iterator[str | tuple[str | None, str]]) -> Iterator[Document]:
+    def _pipe(self, texts: Iterator[str | tuple[object, str]]) -> Iterator[Document]:
         stream, process, fault = self._engine().documents(), os.getpid(), None
 
         def take() -> list[Document] | None:
@@ -106,12 +120,15 @@ class _Base:
         """
         import pyarrow
 
-        table = batch if isinstance(batch, pyarrow.Table) else pyarrow.table(batch)
-        for name in (text, id):
-            if name is not None and name not in table.column_names and name.split(".")[0] not in table.column_names:
+        table, keep = _table(batch), None if keep is None else _names(keep)
+        for name in (text, id, *(keep or ())):
+            if name and name not in table.column_names and name.split(".")[0] not in table.column_names:
                 raise ValueError(f"there is no column {name!r}; the columns are: {', '.join(table.column_names)}")
-        batches = self._engine().parse_arrow(table.to_batches(), text, id, None if keep is None else _names(keep))
-        return pyarrow.Table.from_batches(batches, _native.schema())
+        batches = self._engine().parse_arrow(table.to_batches(), text, id, keep)
+        result = pyarrow.Table.from_batches(batches, _native.schema())
+        if sum(chunk.true_count for chunk in result["last"].chunks) != len(table):
+            raise _native.Error(f"a column cannot be carried; leave it out with keep: {result['error'][-1]}")
+        return result
 
 
 class Parser(_Base):

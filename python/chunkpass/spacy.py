@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 
 import spacy
@@ -16,6 +17,8 @@ from spacy.vocab import Vocab
 from ._native import Document, Word
 from ._parsers import Client, Parser
 
+_WITHIN_NOUN_CHUNKS = {"det", "det:predet", "amod", "nummod", "compound", "nmod:poss", "flat"}
+
 
 @functools.cache
 def _default_vocab() -> Vocab:
@@ -24,7 +27,7 @@ def _default_vocab() -> Vocab:
 
 def _tokens(document: Document) -> Iterator[tuple[str, bool, Word | None]]:
     """Each token's text, whether a space follows, and its word. Other spacing makes tokens without one, as in spaCy."""
-    text, words = document.text, document.words
+    text, words = re.sub("[\ud800-\udfff]", "\ufffd", document.text), document.words
     if document._has_columns:
         yield from ((word.form, word.space_after, word) for word in words)
         return
@@ -38,6 +41,19 @@ def _tokens(document: Document) -> Iterator[tuple[str, bool, Word | None]]:
         yield word.form if shares_token else text[word.start : word.end], gap.startswith(" "), word
         if gap := gap.removeprefix(" "):
             yield gap, False, None
+
+
+def _noun_chunks(words: Doc | Span) -> Iterator[tuple[int, int, int]]:
+    """A noun with its modifiers on the left and the rest of its name. spaCy's own rules expect other relations."""
+    label, done = words.vocab.strings.add("NP"), 0
+    for noun in words:
+        if noun.pos_ in ("NOUN", "PROPN", "PRON") and noun.dep_ not in _WITHIN_NOUN_CHUNKS:
+            parts = [child for child in noun.children if child.dep_ in _WITHIN_NOUN_CHUNKS]
+            start = min([noun.i] + [part.left_edge.i for part in parts])
+            end = 1 + max([noun.i] + [part.i for part in parts if part.dep_ == "flat"])
+            if start >= done:
+                done = end
+                yield start, end, label
 
 
 def to_doc(document: Document, vocab: Vocab | None = None) -> Doc:
@@ -58,7 +74,7 @@ def to_doc(document: Document, vocab: Vocab | None = None) -> Doc:
         at == 0 or (word is not None and word.id == 1 and at != first) for at, word in enumerate(words)
     ]
     doc = Doc(
-        vocab or _default_vocab(),
+        _default_vocab() if vocab is None else vocab,
         words=[text for text, _, _ in tokens],
         spaces=[space for _, space, _ in tokens],
         lemmas=column("lemma", ""),
@@ -69,6 +85,7 @@ def to_doc(document: Document, vocab: Vocab | None = None) -> Doc:
         deps=["ROOT" if deprel == "root" else deprel for deprel in column("deprel", "dep")] if has_trees else None,
         sent_starts=None if has_trees else starts,
     )
+    doc.noun_chunks_iterator = _noun_chunks  # type: ignore[attr-defined]
     # A document whose entities were not asked for has none to give.
     with contextlib.suppress(ValueError):
         entities = [(entity.words, entity.type) for entity in document.entities]
@@ -99,7 +116,7 @@ class Component:
 
 @Language.factory(
     "chunkpass",
-    default_config={"model": "en-fast", "server": None, "threads": None},
+    default_config={"model": None, "server": None, "threads": None},
     assigns=[
         "token.lemma",
         "token.pos",
@@ -112,9 +129,11 @@ class Component:
     ],
     retokenizes=True,
 )
-def make_component(nlp: Language, name: str, model: str, server: str | None, threads: int | None) -> Component:
+def make_component(nlp: Language, name: str, model: str | None, server: str | None, threads: int | None) -> Component:
     annotate = ["trees", "entities"]
     return Component(
         nlp.vocab,
-        Client(server, model=model, annotate=annotate) if server else Parser(model, annotate=annotate, threads=threads),
+        Client(server, model=model or "", annotate=annotate)
+        if server
+        else Parser(model or "en-fast", annotate=annotate, threads=threads),
     )

@@ -1,5 +1,6 @@
 """The tests use the installed package, and the programs of `cargo build`."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -29,13 +30,19 @@ def comparable(table):
     return rows
 
 
+@contextlib.contextmanager
+def serving(address="127.0.0.1:0"):
+    with subprocess.Popen([f"{PROGRAM}-server", "--listen", address], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(line.split()[-1] for line in process.stderr if line.startswith("listening on"))
+        finally:
+            process.kill()
+
+
 @pytest.fixture(scope="session")
 def server():
-    with subprocess.Popen(
-        [f"{PROGRAM}-server", "--listen", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
-    ) as process:
-        yield next(line.split()[-1] for line in process.stderr if line.startswith("listening on"))
-        process.kill()
+    with serving() as address:
+        yield address
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ import chunkpass
 import pyarrow
 import pyarrow.parquet
 import pytest
-from conftest import PARAGRAPHS, TEXT, check_rows, command_line
+from conftest import PARAGRAPHS, TEXT, check_rows, command_line, serving
 
 EVERYTHING = ["trees", "phrases", "entities", "triples"]
 
@@ -86,6 +86,24 @@ def test_parse_arrow_gives_the_rows_of_the_command_line(make, corpus):
     assert (good["id"], good["metadata"], good["sentences"][0]["id"], good["error"]) == ("7", '{"b":3}', "7-1-1", None)
     assert "UTF-8" in bad["error"]
     assert make().parse_arrow(batch.slice(0, 0), text="body").num_rows == 0
+
+
+def test_odd_columns_cost_no_rows():
+    texts = pyarrow.array([b"\xff a", b"Tides turn."]).view(pyarrow.string())
+    ids = pyarrow.array([bytes(16), bytes(15) + b"\5"], pyarrow.uuid())
+    either = pyarrow.UnionArray.from_sparse(pyarrow.array([0, 1], "int8"), [pyarrow.array([1, 2]), pyarrow.array("ab")])
+    bad, good = chunkpass.Parser().parse_arrow({"id": ids, "text": texts, "either": either}).to_pylist()
+    assert "UTF-8" in bad["error"] and good["error"] is None
+    assert good["id"] == "00000000-0000-0000-0000-000000000005" and "b" in json.loads(good["metadata"])["either"]
+
+
+def test_a_client_works_again_when_its_server_is_back():
+    with serving() as address:
+        client = chunkpass.Client(address, retry_seconds=0)
+    with pytest.raises(chunkpass.ServerError):
+        client("Tides turn.")
+    with serving(address):
+        assert len(client("Tides turn.").words) == 3
 
 
 def test_mistakes_are_ordinary_exceptions(make):

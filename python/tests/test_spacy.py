@@ -36,4 +36,8 @@ def test_the_component_serves_the_matcher_and_displacy(tmp_path):
     [(doc, context), _] = nlp.pipe([("Anna Berg hid the letter in Oslo.", 1), ("Tides turn.", 2)], as_tuples=True)
     assert context == 1 and [[doc[at].text for at in words] for _, words in matcher(doc)] == [["hid", "letter"]]
     assert [(entity.text, entity.label_) for entity in doc.ents] == [("Anna Berg", "PER"), ("Oslo", "LOC")]
+    chunks = nlp("The tall man gave his sister a letter in the garden.").noun_chunks
+    assert [chunk.text for chunk in chunks] == ["The tall man", "his sister", "a letter", "the garden"]
+    vocab = spacy.vocab.Vocab()
+    assert chunkpass.Parser()("a \ud800 b").to_spacy(vocab).vocab is vocab
     assert "nsubj" in displacy.render(doc) and nlp("Tides turn.")[0].morph.get("Number") == ["Plur"]

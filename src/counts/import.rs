@@ -49,7 +49,10 @@ impl Counter {
             };
             let text = match text {
                 Ok(text) => text.map(|text| text.trim_start_matches('\u{FEFF}').trim_end()),
-                Err(error) => return Ok(report(Problem { line, cause: error.to_string() })),
+                Err(error) => {
+                    report(Problem { line, cause: error.to_string() });
+                    break;
+                }
             };
             match text.and_then(|text| format.read(text, &mut keys)) {
                 Ok(_) if keys.is_empty() => {}

@@ -9,7 +9,10 @@ fn error(bytes: &[u8]) -> String {
 
 #[test]
 fn a_model_is_saved_as_the_bytes_it_came_from() {
-    assert!(MODEL_FILE.seal(&**fixtures::MODEL) == FILE);
+    for (name, file) in BUILT_IN {
+        let model = Model::open(name).unwrap();
+        assert!(model.about.name == name && MODEL_FILE.seal(&model) == file);
+    }
 }
 
 #[test]

@@ -162,8 +162,7 @@ impl Link {
     }
 
     async fn run(mut self, connection: Connection, mut inbox: mpsc::UnboundedReceiver<Job>) {
-        let error = loop {
-            let Err(status) = self.stream(&connection, &mut inbox).await else { return };
+        while let Err(status) = self.stream(&connection, &mut inbox).await {
             let waited = self.broken_since.get_or_insert_with(Instant::now).elapsed();
             let lasting = [
                 Code::Unauthenticated,
@@ -174,13 +173,14 @@ impl Link {
                 Code::FailedPrecondition,
             ];
             if lasting.contains(&status.code()) || waited >= connection.patience {
-                break connection.error(explain(&status));
+                // All that was submitted fails. A later batch tries afresh.
+                self.unanswered.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
+                self.unanswered
+                    .drain(..)
+                    .for_each(|(_, delivery)| delivery.deliver(Err(connection.error(explain(&status)))));
+            } else {
+                tokio::time::sleep((waited / 2).clamp(Duration::from_millis(50), Duration::from_secs(2))).await;
             }
-            tokio::time::sleep((waited / 2).clamp(Duration::from_millis(50), Duration::from_secs(2))).await;
-        };
-        self.unanswered.into_iter().for_each(|(_, delivery)| delivery.deliver(Err(error.clone())));
-        while let Some((_, delivery)) = inbox.recv().await {
-            delivery.deliver(Err(error.clone()));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Training with no recipe, on treebanks as they come; `--init`; and `chunkpass info`.
 
-use crate::train::*;
+use crate::{common::Folder, train::*};
 
 const QUICK: &str = "--set training.steps=80";
 
@@ -127,4 +127,19 @@ fn init_adapts_a_model_and_keeps_what_it_knew() {
     assert!(parse.text().contains("\tproposals\tproposal\tNOUN\tNNS\tNumber=Plur\t4\tobj\t"));
     assert!(folder.run("info m").ok().text().contains("init      en-fast ("));
     folder.run("train --init en-fast --train style.conllu --set network.units=32 -o n").fails(&["keeps the model's"]);
+}
+
+#[test]
+fn a_treebank_without_spaces_and_with_its_own_emoji_conventions_is_followed() {
+    let (words, mut rng) =
+        (["港", "船長", "灯台", "朝早く", "魚", "の", "が", "出る", "見える", "🌊🌊"], fastrand::Rng::with_seed(1));
+    let mut sentence = || {
+        let row = |(id, form): (usize, &str)| format!("{id}\t{form}\t_\tX\t_\t_\t{}\t_\t_\tSpaceAfter=No\n", id - 1);
+        let forms: Vec<_> = (0..6).map(|at| words[rng.usize(..words.len() - at % 2)]).chain(["。"]).collect();
+        (1..).zip(forms).map(row).collect::<String>() + "\n"
+    };
+    let folder = Folder::with("train.conllu", (0..150).map(|_| sentence()).collect::<String>());
+    folder.run(&format!("train --train train.conllu {QUICK} -o m")).ok();
+    let parse = folder.pipe("parse --model m", "船長が灯台🌊🌊港見える。朝早く魚の船長が出る。").ok();
+    assert_eq!(parse.sentences(), ["船長 が 灯台 🌊🌊 港 見える 。", "朝早く 魚 の 船長 が 出る 。"]);
 }

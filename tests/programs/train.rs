@@ -58,6 +58,6 @@ fn faults_in_data_recipes_and_models_are_named() {
         folder.run(&format!("{TRAIN} -o m")).fails(&["tiny.toml", cause]);
     }
     folder.run("parse --model dev.conllu").fails(&["dev.conllu: this is not a chunkpass model"]);
-    folder.run("parse --model en-slow").fails(&["en-slow", "the built-in models are: en-fast"]);
+    folder.run("parse --model en-slow").fails(&["en-slow", "the built-in models are: en-fast, en-accurate"]);
     assert!(folder.try_serve("--model dev.conllu").is_err_and(|log| log.contains("not a chunkpass model")));
 }

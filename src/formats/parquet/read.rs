@@ -126,16 +126,20 @@ impl EncoderFactory for Values {
                     _ => hexadecimal.value(row).to_string().into(),
                 })
             }
-            DataType::FixedSizeBinary(16) if self.uuids.contains(field.name()) => {
+            DataType::FixedSizeBinary(16)
+                if self.uuids.contains(field.name()) || field.extension_type_name() == Some("arrow.uuid") =>
+            {
                 let hexadecimal = shown()?;
                 Box::new(move |row| {
                     let digits = hexadecimal.value(row).to_string();
                     [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-").into()
                 })
             }
-            DataType::Map(..) if !array.as_map().key_type().is_string() => {
-                let map = shown()?;
-                Box::new(move |row| map.value(row).to_string().into())
+            kind @ (DataType::Map(..) | DataType::Union(..))
+                if !matches!(kind, DataType::Map(..)) || !array.as_map().key_type().is_string() =>
+            {
+                let values = shown()?;
+                Box::new(move |row| values.value(row).to_string().into())
             }
             _ => return Ok(None),
         };
