@@ -70,7 +70,9 @@ def on_ray(small: Path, large: Path, out: Path) -> None:
     import ray
 
     def job(corpus: Path) -> None:
-        chunkpass.ray.parse(ray.data.read_parquet(str(corpus))).write_parquet(str(out), compression="zstd")
+        chunkpass.ray.parse(ray.data.read_parquet(str(corpus))).write_parquet(
+            str(out), compression="zstd", write_statistics=False
+        )
 
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray.init(num_cpus=len(CORES), include_dashboard=False, logging_level="error", _node_ip_address="127.0.0.1")

@@ -138,7 +138,11 @@ impl Count {
     ) -> Result<()> {
         let (mut options, surface) = (Options::default(), self.only != Some(Kind::Syntactic));
         options.keep_annotation = input.format == InputFormat::Conllu && !self.reparse;
-        options.annotations = if self.only == Some(Kind::Surface) { Annotations::NONE } else { Annotations::TREES };
+        options.annotations = match self.only {
+            Some(Kind::Surface) => Annotations::NONE,
+            _ if options.keep_annotation => Annotations::ARCS,
+            _ => Annotations::TREES,
+        };
         let keys = move |parsed: Parsed| {
             (Keys::of(&parsed, surface), parsed.parts().flat_map(|part| part.problems()).collect())
         };

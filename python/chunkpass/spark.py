@@ -13,9 +13,6 @@ from ._native import schema
 from ._parsers import Parser
 from ._workers import Job
 
-# Spark sends ten thousand rows at a time, whatever their size, and results are some twenty times their text.
-_SLICE_BYTES = 2 << 20
-
 
 def parse(
     frame: DataFrame,
@@ -34,8 +31,7 @@ def parse(
     def chunkpass(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
         task = TaskContext.get()
         for batch in batches:
-            rows = max(1, _SLICE_BYTES * len(batch) // max(1, batch.nbytes))
-            for start in range(0, len(batch), rows):
-                yield from job.parse(batch.slice(start, rows), task.cpus() if task else 1).to_batches()
+            for table in job.parse(batch, task.cpus() if task else 1):
+                yield from table.to_batches()
 
     return frame.mapInArrow(chunkpass, from_arrow_schema(schema()))

@@ -59,7 +59,7 @@ impl Request {
     fn read(&self) -> PyResult<(Options, Markup)> {
         let annotation = |name: &String| {
             let known = Annotations::from_name(&if name == "words" { "NONE".into() } else { name.to_uppercase() });
-            known.ok_or_else(|| {
+            known.filter(|&known| known != Annotations::ARCS).ok_or_else(|| {
                 PyValueError::new_err(format!(
                     "{name:?} is none of words, tags, lemmas, trees, phrases, entities, triples and chunks"
                 ))

@@ -41,7 +41,7 @@ def test_ray_with_two_nodes_and_a_worker_that_is_killed(corpus, tmp_path):
         ray.init(address=cluster.address, _node_ip_address="127.0.0.1")
         table = pyarrow.parquet.read_table(corpus[0])
         dataset = ray.data.from_arrow([table.slice(start, 8) for start in range(0, len(table), 8)])
-        chunkpass.ray.parse(dataset, Watched(), batch_size=8).write_parquet(str(tmp_path / "out"))
+        chunkpass.ray.parse(dataset, Watched(), task_rows=8).write_parquet(str(tmp_path / "out"))
     finally:
         ray.shutdown()
         cluster.shutdown()

@@ -14,7 +14,7 @@ use std::{
 };
 
 /// Keys are dealt into so many buckets by their first bits, so that each is sorted within a core's cache.
-const BUCKET_BITS: u32 = 11;
+const BUCKET_BITS: u32 = 10;
 /// So many runs of one size are merged into one, which bounds the open files.
 const FAN_IN: usize = 64;
 
@@ -44,8 +44,7 @@ impl Run {
             && pages::read_page(&mut self.pages, &mut self.ready)?
         {}
         let due = self.ready.drain(..self.ready.partition_point(|entry| entry.0 <= last));
-        // A table's commonest contexts are worked out afresh.
-        out.extend(due.filter(|entry| entry.0 & COMMONEST != COMMONEST));
+        out.extend(due);
         Ok(())
     }
 
@@ -193,7 +192,12 @@ impl Counter {
                 slice.sort_by_key(|entry| entry.0);
                 let total =
                     |same: &[Entry]| (same[0].0, same.iter().fold(0_u64, |sum, entry| sum.saturating_add(entry.1)));
-                slice.chunk_by(|a, b| a.0 == b.0).map(total).try_for_each(&mut emit)?;
+                // A table's commonest contexts are worked out afresh.
+                slice
+                    .chunk_by(|a, b| a.0 == b.0)
+                    .map(total)
+                    .filter(|entry| entry.0 & COMMONEST != COMMONEST)
+                    .try_for_each(&mut emit)?;
             }
         }
         // A bucket keeps its room unless a very common key has swollen it.

@@ -12,6 +12,11 @@ pub type Page = [u8; PAGE_BYTES];
 /// A key and its count.
 pub type Entry = (u64, u64);
 
+/// In each byte of a varint, the bit that says that another follows.
+const MORE: u64 = u64::from_le_bytes([0x80; 8]);
+/// 56 bits are spread over eight bytes by moving these bits up by so much, in turn.
+const GROUPS: [(u64, u32); 3] = [(0x00FF_FFFF_F000_0000, 4), (0x0FFF_C000_0FFF_C000, 2), (0x3F80_3F80_3F80_3F80, 1)];
+
 pub fn first_key(page: &Page) -> u64 {
     u64::from_le_bytes(std::array::from_fn(|i| page[i]))
 }
@@ -32,6 +37,18 @@ pub fn entries(page: &Page) -> impl Iterator<Item = Entry> {
 
 #[inline]
 fn read_varint(page: &Page, at: &mut usize) -> Option<u64> {
+    // Lengths vary at random, so nearly every varint is read without a branch on its bytes.
+    if let Some(eight) = page
+        .get(*at..)
+        .and_then(<[u8]>::first_chunk)
+        .map(|&bytes| u64::from_le_bytes(bytes))
+        .filter(|eight| !eight & MORE != 0)
+    {
+        let length = (!eight & MORE).trailing_zeros() / 8 + 1;
+        *at += length as usize;
+        let value = eight & !MORE & u64::MAX >> (64 - 8 * length);
+        return Some(GROUPS.iter().rfold(value, |value, &(high, gap)| value & !(high << gap) | (value >> gap) & high));
+    }
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = *page.get(*at)?;
@@ -87,6 +104,12 @@ impl<W: Write> PageWriter<W> {
 
     #[inline]
     fn varint(&mut self, mut value: u64) {
+        if value < 1 << 56 {
+            let length = (value | 1).ilog2() / 7 + 1;
+            let spread = GROUPS.iter().fold(value, |value, &(high, gap)| value & !high | (value & high) << gap);
+            self.page[self.used..][..8].copy_from_slice(&(spread | MORE & ((1 << (8 * length - 8)) - 1)).to_le_bytes());
+            return self.used += length as usize;
+        }
         while value >= 0x80 {
             self.page[self.used] = value as u8 | 0x80;
             (self.used, value) = (self.used + 1, value >> 7);
@@ -117,4 +140,21 @@ pub fn read_page(input: &mut impl BufRead, out: &mut Vec<Entry>) -> io::Result<b
     input.read_exact(&mut page)?;
     out.extend(entries(&page));
     Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_of_every_size_come_back() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut written: Vec<Entry> =
+            (0..5000).map(|_| (rng.u64(..) >> rng.u32(..64), (rng.u64(..) >> rng.u32(..64)).max(1))).collect();
+        written.sort_unstable();
+        written.dedup_by_key(|entry| entry.0);
+        let mut writer = PageWriter::new(vec![]);
+        written.iter().for_each(|&entry| _ = writer.push(entry).unwrap());
+        assert_eq!(writer.finish().unwrap().as_chunks().0.iter().flat_map(entries).collect::<Vec<_>>(), written);
+    }
 }

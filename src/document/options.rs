@@ -42,8 +42,10 @@ bitflags::bitflags! {
         const TAGS = 1;
         /// Lemmas.
         const LEMMAS = 2 | Self::TAGS.bits();
+        /// Heads and relations alone, which only input whose annotation is kept can give.
+        const ARCS = 4;
         /// Heads and relations.
-        const TREES = 4 | Self::LEMMAS.bits();
+        const TREES = Self::ARCS.bits() | Self::LEMMAS.bits();
         /// The chunks that the parser worked with.
         const CHUNKS = 8 | Self::TREES.bits();
         /// Collapsed relations.

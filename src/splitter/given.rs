@@ -74,13 +74,13 @@ pub fn read_iob(block: &str, options: &Options, keeping: Keeping, words: &mut Wo
 fn keep_annotation(sentence: &Sentence, keeping: Keeping, words: &mut Words) -> Result<(), Problem> {
     let Some(first) = sentence.words.first() else { return Ok(()) };
     let wanted = keeping.wanted;
-    let trees = wanted.contains(Annotations::TREES);
+    let trees = wanted.contains(Annotations::ARCS);
     let blank = |column: fn(&Row) -> bool| sentence.words.iter().all(column);
     let lacking = [
         (Annotations::TAGS, blank(|row| row.upos == "_" && row.xpos == "_"), "tags"),
         (Annotations::UPOS, blank(|row| row.upos == "_"), "UPOS tags"),
         (Annotations::XPOS, blank(|row| row.xpos == "_"), "XPOS tags"),
-        (Annotations::TREES, first.head == "_", "tree"),
+        (Annotations::ARCS, first.head == "_", "tree"),
     ];
     if let Some((.., what)) = lacking.into_iter().find(|&(annotation, lacks, _)| lacks && wanted.contains(annotation)) {
         return Err(first.problem(keeping.lacks(what)));

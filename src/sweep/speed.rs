@@ -14,8 +14,9 @@ use std::{
 
 /// The text is cut or repeated to about this many bytes of CoNLL-U: some 100,000 words.
 const BYTES: usize = 6 << 20;
-/// Each figure is the median of so many rounds. The models take turns, so that a machine's drift falls on all.
-const ROUNDS: usize = 7;
+/// Each figure is the best of so many rounds, since noise only ever slows a run. The models take turns, so that a
+/// machine's drift falls on all.
+const ROUNDS: usize = 9;
 
 /// Words a second.
 #[derive(Clone, Copy, Default)]
@@ -36,28 +37,23 @@ pub fn measure(models: &[Arc<Model>], conllu: &str, cores: NonZeroUsize) -> Resu
         batcher.flush();
         std::iter::from_fn(|| batcher.pop()).take(40).collect::<Vec<_>>()
     };
-    let mut rounds = vec![vec![]; models.len()];
+    let mut best = vec![Speed::default(); models.len()];
     for _ in 0..ROUNDS {
-        for (model, rounds) in models.iter().zip(&mut rounds) {
+        for (model, best) in models.iter().zip(&mut best) {
             let (stages, parsing, words) = stages(model, &batches());
             let seconds = [
                 in_turn(model, batches(), 1),
                 in_turn(model, batches(), cores.get()),
                 overlapped(model, batches(), cores)?,
             ];
-            rounds.push(Speed { stages, parsing, whole: seconds.map(|seconds| words / seconds) });
+            *best = Speed {
+                stages: [0, 1, 2].map(|stage| best.stages[stage].max(stages[stage])),
+                parsing: best.parsing.max(parsing),
+                whole: [0, 1, 2].map(|run| best.whole[run].max(words / seconds[run])),
+            };
         }
     }
-    let medians = |rounds: &Vec<Speed>| {
-        let median = |figure: &dyn Fn(&Speed) -> f64| {
-            let mut figures: Vec<_> = rounds.iter().map(figure).collect();
-            *figures.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1
-        };
-        let (stages, whole) =
-            ([0, 1, 2].map(|i| median(&|speed| speed.stages[i])), [0, 1, 2].map(|i| median(&|speed| speed.whole[i])));
-        Speed { stages, parsing: median(&|speed| speed.parsing), whole }
-    };
-    Ok(rounds.iter().map(medians).collect())
+    Ok(best)
 }
 
 fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
