@@ -15,8 +15,8 @@ const BETAS: [f32; 2] = [0.9, 0.99];
 const MOMENTUM: f32 = 0.95;
 /// The greatest norm of a step's gradient, as a mean over its words.
 const MAX_NORM: f32 = 1.0;
-/// An arc adds up dozens of count features, so each moves less than other weights.
-const SPARSE_RATE: f32 = 0.3;
+/// Count features must learn before the network has fitted the treebank and left them nothing to explain.
+const SPARSE_RATE: f32 = 1.5;
 /// Embedding rows are dealt to this many tasks. It is fixed, so that sums do not depend on the threads.
 const ROW_TASKS: usize = 8;
 
