@@ -35,6 +35,13 @@ pub fn projectivize(heads: &mut [u16]) {
     }
 }
 
+/// The same for a tree whose nodes are numbered from `first`.
+pub fn projectivize_from(heads: &mut [u32], first: u32) {
+    let mut tree: Vec<u16> = heads.iter().map(|head| (head - first) as u16).collect();
+    projectivize(&mut tree);
+    heads.iter_mut().zip(tree).for_each(|(head, lifted)| *head = first + u32::from(lifted));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -42,7 +42,6 @@ pub struct Results {
     cores: NonZeroUsize,
 }
 
-#[derive(Default)]
 struct Row {
     threshold: f32,
     rules: usize,

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     Model,
+    arcs::projective::projectivize_from,
     chunker::Chunks,
     inside::eager::{self, Eager, ROWS, Tokens, WEIGHT_SCALE},
     kernels::{Activations, Kernel},
@@ -23,7 +24,7 @@ const MAX_RELATIONS: usize = 31;
 const WORD_DROPOUT: f32 = 0.05;
 
 pub fn train(corpus: &Corpus, model: &Model, seed: u64) -> Eager {
-    let (mut rng, mut scratch, parts_of_speech) = (Rng::with_seed(seed), String::new(), model.labels.parts_of_speech());
+    let (mut rng, mut scratch) = (Rng::with_seed(seed), String::new());
     let mut examples = vec![];
     for words in corpus.sentences() {
         let row = |word: &super::corpus::Word| match rng.f32() < WORD_DROPOUT {
@@ -32,17 +33,14 @@ pub fn train(corpus: &Corpus, model: &Model, seed: u64) -> Eager {
         };
         let (forms, tags): (Vec<_>, Vec<_>) =
             (words.iter().map(row).collect(), words.iter().map(|word| word.tag as u16).collect());
-        let tokens = Tokens { forms: &forms, tags: &tags, parts_of_speech: &parts_of_speech };
+        let tokens = Tokens { forms: &forms, tags: &tags, parts_of_speech: &model.derived.parts_of_speech };
         let chunks =
             Chunks::from_roles(std::iter::once(0..words.len() as u32), |word| (words[word as usize].role, true)).chunks;
         let deprels: Vec<u16> = words.iter().map(|word| word.deprel).collect();
         let mut heads: Vec<u32> = (0..).zip(words).map(|(index, word)| word.head_of(index)).collect();
         for chunk in chunks.iter().filter(|chunk| chunk.words.len() > 1) {
             heads[chunk.head as usize] = chunk.head;
-            let heads = &mut heads[chunk.words.start as usize..chunk.words.end as usize];
-            let mut tree: Vec<u16> = heads.iter().map(|head| (head - chunk.words.start) as u16).collect();
-            crate::arcs::projective::projectivize(&mut tree);
-            heads.iter_mut().zip(tree).for_each(|(head, lifted)| *head = chunk.words.start + u32::from(lifted));
+            projectivize_from(&mut heads[chunk.words.start as usize..chunk.words.end as usize], chunk.words.start);
         }
         let (mut machine, configurations) = eager::start(&chunks, words.len());
         for configuration in configurations {

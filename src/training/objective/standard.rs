@@ -2,7 +2,7 @@
 
 use super::{Objective, Pass};
 use crate::{
-    arcs::projective::projectivize,
+    arcs::projective::projectivize_from,
     chunker::Chunks,
     kernels::{Bags, Clip},
     model::network::FeedForward,
@@ -14,14 +14,11 @@ use crate::{
 impl Pass<'_> {
     pub(super) fn standard(&mut self, network: &FeedForward<usize>, chunks: &Chunks) -> f64 {
         let (Objective { model, deprel_rows, classes, .. }, count) = (self.objective, self.words.len());
-        let (nodes, words, mut heads) = (self.chunk_heads(chunks), chunks.heads(), vec![NONE; count]);
-        for group in chunks.sentences.iter().map(|group| group.start as usize..group.end as usize) {
-            let mut tree: Vec<u16> =
-                nodes[group.clone()].iter().map(|&head| (head as usize - group.start) as u16).collect();
-            projectivize(&mut tree);
-            let words = &words[group];
-            words.iter().zip(tree).for_each(|(&word, head)| heads[word as usize] = words[usize::from(head)]);
+        let (mut nodes, words, mut heads) = (self.chunk_heads(chunks), chunks.heads(), vec![NONE; count]);
+        for group in &chunks.sentences {
+            projectivize_from(&mut nodes[group.start as usize..group.end as usize], group.start);
         }
+        words.iter().zip(nodes).for_each(|(&word, head)| heads[word as usize] = words[head as usize]);
         let deprels: Vec<u16> = self.words.iter().map(|word| word.deprel).collect();
         let ((mut machine, configurations), mut slots, mut gold) = (standard::start(chunks, count), vec![], vec![]);
         for configuration in configurations {
