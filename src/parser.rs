@@ -62,7 +62,7 @@ impl Parser {
     fn attempt(&mut self, batch: Batch, given_up: impl Fn(usize) -> bool) -> Result<Parsed, Box<Batch>> {
         let (model, kernel, options) = (&*self.model, self.kernel, &batch.options);
         let find = AssertUnwindSafe(|| {
-            let mut words = Words::default();
+            let mut words = Words::with_capacity(batch.bytes());
             for (index, passage) in batch.passages.iter().enumerate() {
                 if given_up(index) {
                     let problems = vec![Problem { line: 1, cause: Error::Internal.to_string() }];

@@ -1,6 +1,6 @@
 //! How characters are read: which are spacing, and which count as the same.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Whether a character always separates words and is part of none.
@@ -78,7 +78,23 @@ pub fn shape(c: char) -> char {
 /// The last `count` characters, or all if there are fewer.
 #[inline]
 pub fn suffix(text: &str, count: usize) -> &str {
+    if let Some(end) = text.get(text.len().saturating_sub(count)..).filter(|end| end.is_ascii()) {
+        return end;
+    }
     &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(start, _)| start)..]
+}
+
+/// Appends `bytes` of `text`. Up to `N` are copied as `N` and cut back, since a branch on a word's length is guessed wrong.
+#[inline(always)]
+pub fn push_short<const N: usize>(out: &mut String, (text, bytes): (&str, Range<usize>)) {
+    match text.get(bytes.start..bytes.start + N) {
+        Some(more) if bytes.len() <= N => {
+            let end = out.len() + bytes.len();
+            out.push_str(more);
+            out.truncate(end);
+        }
+        _ => out.push_str(&text[bytes]),
+    }
 }
 
 /// The text with its first character in upper case.

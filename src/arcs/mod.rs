@@ -4,7 +4,7 @@ pub mod projective;
 mod spanning_tree;
 
 use crate::{
-    kernels::{Activations, ArcScores, Clip, Kernel, Linear},
+    kernels::{Activations, ArcScores, Clip, Kernel, Linear, Rows},
     model::network::Attacher,
 };
 use spanning_tree::SpanningTree;
@@ -29,7 +29,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(attacher: &Attacher<Linear>, kernel: Kernel, nodes: &Activations) -> Self {
+    pub fn new(attacher: &Attacher<Linear>, kernel: Kernel, nodes: Rows) -> Self {
         let vectors = kernel.hidden(&attacher.arcs, nodes, Clip::Symmetric);
         Decoder { kernel, vectors, scores: ArcScores::new(attacher.distances.biases()), tree: SpanningTree::default() }
     }
@@ -67,7 +67,7 @@ pub fn pairs_of(heads: &[u16], first: u32) -> impl Iterator<Item = [u32; 2]> {
 impl Attacher<Linear> {
     /// The relation of each pair of `nodes`.
     pub fn label(&self, kernel: Kernel, nodes: &Activations, pairs: &[[u32; 2]]) -> Vec<u16> {
-        let mut deprels = self.labels.classify(kernel, &nodes.gather(pairs.as_flattened(), 2), Clip::Rectified);
+        let mut deprels = self.labels.classify(kernel, Rows::Pairs(nodes, pairs), Clip::Rectified);
         // The classifier has no class for `root`, the first relation.
         deprels.iter_mut().for_each(|deprel| *deprel += 1);
         deprels

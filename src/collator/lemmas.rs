@@ -1,8 +1,10 @@
 //! Lemmas, by an edit that is looked up for the form and tag, or else for the form's ending.
 
 use crate::{
+    document::Strings,
+    memo::{Key, Memo},
     model::Table,
-    text::{capitalize, hash, straighten, suffix},
+    text::{capitalize, hash, nfc, straighten, suffix},
 };
 use serde::{Deserialize, Serialize};
 
@@ -60,11 +62,60 @@ pub fn ending_keys(form: &str, tag: u16) -> impl DoubleEndedIterator<Item = u64>
     (0..=longest).map(move |length| hash(suffix(form, length), u64::from(tag) << 2 | case))
 }
 
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Lemmatizer {
+    /// A lemma's length, and its bytes if they fit.
+    known: Memo<(u8, [u8; 46])>,
+    scratch: String,
+}
+
+impl Lemmatizer {
+    pub fn lemmatize(&mut self, rules: &LemmaRules, forms: &Strings, tags: &[u16]) -> Strings {
+        let keys: Vec<Key> = tags.iter().enumerate().map(|(word, &tag)| Key::new(forms.locate(word), tag)).collect();
+        let (mut text, mut ends) = (Vec::with_capacity(6 * tags.len() + 64), Vec::with_capacity(tags.len()));
+        for (word, &tag) in tags.iter().enumerate() {
+            let (length, bytes) = self.known.next(&keys, word, || {
+                let (lemma, mut bytes) = (rules.lemma(forms.get(word), tag, &mut self.scratch), [0; _]);
+                bytes.iter_mut().zip(lemma).for_each(|(byte, &value)| *byte = value);
+                (lemma.len().min(255) as u8, bytes)
+            });
+            if usize::from(length) <= bytes.len() {
+                text.extend_from_slice(&bytes);
+                text.truncate(text.len() - bytes.len() + usize::from(length));
+            } else {
+                text.extend_from_slice(rules.lemma(forms.get(word), tag, &mut self.scratch));
+            }
+            ends.push(text.len() as u32);
+        }
+        Strings::new(String::from_utf8(text).expect("each lemma is whole"), ends)
+    }
+}
+
 impl LemmaRules {
+    fn lemma<'a>(&self, form: &str, tag: u16, lemma: &'a mut String) -> &'a [u8] {
+        let edit = &self.edits[usize::from(self.look_up(form, tag, lemma))];
+        lemma.clear();
+        edit.apply(form, lemma);
+        if !form.bytes().all(|byte| byte.is_ascii_graphic()) {
+            if self.straight_quotes {
+                *lemma = lemma.chars().map(straighten).collect();
+            }
+            // An edit can leave such a form out of NFC, or ending in a space.
+            *lemma = nfc(lemma.trim_end()).into_owned();
+        }
+        lemma.as_bytes()
+    }
+
     pub fn look_up(&self, form: &str, tag: u16, straight: &mut String) -> u16 {
-        straight.clear();
-        straight.extend(form.chars().map(straighten));
-        self.table.get(form_key(straight, tag)).unwrap_or_else(|| self.by_ending(straight, tag))
+        let form = if form.is_ascii() {
+            form
+        } else {
+            straight.clear();
+            straight.extend(form.chars().map(straighten));
+            straight
+        };
+        self.table.get(form_key(form, tag)).unwrap_or_else(|| self.by_ending(form, tag))
     }
 
     pub fn by_ending(&self, form: &str, tag: u16) -> u16 {

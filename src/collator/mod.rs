@@ -6,12 +6,11 @@ use crate::{
     Annotations, Batch, Kernel, Model, Options, Parsed,
     arcs::Arcs,
     chunker::Chunks,
-    document::{Analysis, Annotation, Strings, Words},
-    memo::Memo,
+    document::{Analysis, Annotation, Words},
     shallow,
     tagger::{Tagged, sentences},
-    text::{nfc, straighten},
 };
+use lemmas::Lemmatizer;
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -26,15 +25,9 @@ pub struct Found {
 }
 
 /// One thread's buffers.
+#[derive(Default)]
 pub struct Collator {
-    edits: Memo<u16>,
-    scratch: String,
-}
-
-impl Default for Collator {
-    fn default() -> Self {
-        Collator { edits: Memo::new(1 << 15), scratch: String::new() }
-    }
+    lemmatizer: Lemmatizer,
 }
 
 impl Collator {
@@ -69,7 +62,7 @@ impl Collator {
             annotation.probabilities = head_probabilities(chunks, arcs, model.sharpness);
         }
         if options.predicts(Annotations::LEMMAS) && !model.reads_tags() {
-            annotation.lemmas = self.lemmatize(model, &words.forms, &tagged.tags);
+            annotation.lemmas = self.lemmatizer.lemmatize(&model.lemmas, &words.forms, &tagged.tags);
         }
         let tags = if options.keep_annotation || model.reads_tags() { annotation.tags } else { tagged.tags };
         Analysis {
@@ -77,33 +70,12 @@ impl Collator {
             words,
         }
     }
-
-    fn lemmatize(&mut self, model: &Model, forms: &Strings, tags: &[u16]) -> Strings {
-        let mut lemmas = Strings::default();
-        for (word, &tag) in tags.iter().enumerate() {
-            let edit =
-                self.edits.get(forms.locate(word), tag, |form| model.lemmas.look_up(form, tag, &mut self.scratch));
-            let (form, edit) = (forms.get(word), &model.lemmas.edits[usize::from(edit)]);
-            if form.bytes().all(|byte| byte.is_ascii_graphic()) {
-                lemmas.push_with(|lemma| edit.apply(form, lemma));
-            } else {
-                // An edit can leave such a form out of NFC, or ending in a space.
-                self.scratch.clear();
-                edit.apply(form, &mut self.scratch);
-                if model.lemmas.straight_quotes && self.scratch.chars().any(|c| straighten(c) != c) {
-                    self.scratch = self.scratch.chars().map(straighten).collect();
-                }
-                lemmas.push(&nfc(self.scratch.trim_end()));
-            }
-        }
-        lemmas
-    }
 }
 
 /// Each chunk is a tree under its head and the heads make a tree, so together they make one.
 fn join(tagged: &Tagged, chunks: &Chunks, arcs: &[Arcs; 2]) -> Annotation {
     let mut ids = Vec::with_capacity(tagged.tags.len());
-    tagged.sentences.iter().for_each(|sentence| ids.extend(1..=sentence.words.len() as u16));
+    tagged.sentences.iter().for_each(|sentence| ids.extend(1..sentence.words.len() as u16 + 1));
 
     // The one word that gets no arc keeps head 0 and the first relation, `root`.
     let (mut heads, mut deprels) = (vec![0; ids.len()], vec![0; ids.len()]);
@@ -111,8 +83,14 @@ fn join(tagged: &Tagged, chunks: &Chunks, arcs: &[Arcs; 2]) -> Annotation {
         heads[dependent as usize] = ids[head as usize];
         deprels[dependent as usize] = deprel;
     }
-    let chunk_heads = chunks.chunks.iter().flat_map(|chunk| chunk.words.clone().map(|_| ids[chunk.head as usize]));
-    Annotation { heads, deprels, chunk_heads: chunk_heads.collect(), ..Annotation::default() }
+    // Each chunk's first word is marked, and the others take the mark before them.
+    let (mut chunk_heads, mut open) = (vec![0; ids.len()], 0);
+    chunks.chunks.iter().for_each(|chunk| chunk_heads[chunk.words.start as usize] = ids[chunk.head as usize]);
+    for head in &mut chunk_heads {
+        open = std::hint::select_unpredictable(*head == 0, open, *head);
+        *head = open;
+    }
+    Annotation { heads, deprels, chunk_heads, ..Annotation::default() }
 }
 
 /// The parsers choose among the heads that the chunker left, so its doubt about a word counts too.

@@ -1,16 +1,30 @@
 //! The flat columns that the stages fill. Nothing here is allocated by the word.
 
 use super::{Problem, Spans, kept::Kept};
+use crate::text::push_short;
 use std::ops::Range;
 
 /// A list of strings in one buffer.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Strings {
     text: String,
     ends: Vec<u32>,
 }
 
+impl<S: AsRef<str>> FromIterator<S> for Strings {
+    fn from_iter<I: IntoIterator<Item = S>>(all: I) -> Self {
+        let mut strings = Strings::default();
+        all.into_iter().for_each(|string| strings.push(string.as_ref()));
+        strings
+    }
+}
+
 impl Strings {
+    /// `text` is the strings one after another, and `ends` says where each ends.
+    pub fn new(text: String, ends: Vec<u32>) -> Self {
+        Strings { text, ends }
+    }
+
     #[inline]
     pub fn push(&mut self, string: &str) {
         self.push_with(|text| text.push_str(string));
@@ -35,6 +49,12 @@ impl Strings {
     pub fn locate(&self, index: usize) -> (&str, Range<usize>) {
         let Some(&end) = self.ends.get(index) else { return ("", 0..0) };
         (&self.text, self.ends.get(index.wrapping_sub(1)).map_or(0, |&start| start as usize)..end as usize)
+    }
+
+    /// Some of the strings, one after another.
+    #[inline]
+    pub fn joined(&self, indices: Range<usize>) -> &str {
+        &self.text[self.locate(indices.start).1.start..self.locate(indices.end - 1).1.end]
     }
 
     /// Sets a string beyond the last, for a column that few words have.
@@ -93,13 +113,31 @@ pub struct Words {
 }
 
 impl Words {
+    /// With room for the words of so much running text.
+    pub fn with_capacity(bytes: usize) -> Self {
+        let count = bytes / 4;
+        Words {
+            forms: Strings::new(String::with_capacity(bytes + 16), Vec::with_capacity(count)),
+            spans: Vec::with_capacity(count),
+            space_after: Vec::with_capacity(count),
+            breaks: Vec::with_capacity(count),
+            ..Words::default()
+        }
+    }
+
     pub fn len(&self) -> u32 {
         self.spans.len() as u32
     }
 
     #[inline]
     pub fn push(&mut self, form: &str, span: Range<u32>, space_after: bool, after: Break) {
-        self.forms.push(form);
+        self.push_within((form, 0..form.len()), span, space_after, after);
+    }
+
+    /// The same for a form that is a stretch of some text.
+    #[inline(always)]
+    pub fn push_within(&mut self, form: (&str, Range<usize>), span: Range<u32>, space_after: bool, after: Break) {
+        self.forms.push_with(|text| push_short::<16>(text, form));
         self.spans.push(span);
         self.space_after.push(space_after);
         self.breaks.push(after);

@@ -1,7 +1,10 @@
 //! Views of a sentence and its words.
 
 use super::{Analysis, Layer, Parsed, Passage, SentenceRecord, Spans, spans_within};
-use crate::model::Tag;
+use crate::{
+    model::{Labels, Tag},
+    text::push_short,
+};
 use std::{ops::Range, sync::LazyLock};
 
 static NO_TAG: LazyLock<Tag> = LazyLock::new(|| Tag { upos: "_".into(), xpos: "_".into(), feats: "_".into() });
@@ -172,11 +175,10 @@ impl<'a> Sentence<'a> {
                 text.push_str(token.form);
                 covered = token.words.end;
             } else if word.id() >= covered {
-                text.push_str(word.form());
+                push_short::<16>(text, word.form_within());
             }
-            if word.space_after() && word.id() + 1 < ids.end {
-                text.push(' ');
-            }
+            text.push(' ');
+            text.truncate(text.len() - usize::from(!word.space_after() | (word.id() + 1 == ids.end)));
         }
     }
 
@@ -207,6 +209,16 @@ impl<'a> Sentence<'a> {
         self.passage.place.lines_before + 1
     }
 
+    /// All its forms, and all its lemmas, with nothing between them.
+    pub(crate) fn forms_and_lemmas(self) -> [&'a str; 2] {
+        let Analysis { words, annotation } = &self.parsed.analysis;
+        [&words.forms, &annotation.lemmas].map(|strings| strings.joined(self.columns()))
+    }
+
+    pub(crate) fn labels(self) -> &'a Labels {
+        &self.parsed.labels
+    }
+
     pub(crate) fn columns(self) -> Range<usize> {
         self.record.words.start as usize..self.record.words.end as usize
     }
@@ -235,6 +247,18 @@ impl<'a> Word<'a> {
         self.analysis().words.forms.get(self.index)
     }
 
+    /// The form as a stretch of a longer text, which can be copied faster.
+    #[inline]
+    pub(crate) fn form_within(self) -> (&'a str, Range<usize>) {
+        self.analysis().words.forms.locate(self.index)
+    }
+
+    /// The same for the lemma, which is empty if there is none.
+    #[inline]
+    pub(crate) fn lemma_within(self) -> (&'a str, Range<usize>) {
+        self.analysis().annotation.lemmas.locate(self.index)
+    }
+
     /// Its dictionary form, or `_` if lemmas were not asked for.
     #[inline]
     pub fn lemma(self) -> &'a str {
@@ -243,7 +267,7 @@ impl<'a> Word<'a> {
 
     #[inline]
     pub(crate) fn has_lemma(self) -> bool {
-        !self.analysis().annotation.lemmas.get(self.index).is_empty()
+        !self.lemma_within().1.is_empty()
     }
 
     /// Its part of speech and features, all `_` if tags were not asked for.
@@ -266,11 +290,12 @@ impl<'a> Word<'a> {
     /// Its relation to its head, or `_` if trees were not asked for.
     #[inline]
     pub fn deprel(self) -> &'a str {
-        self.analysis()
-            .annotation
-            .deprels
-            .get(self.index)
-            .map_or("_", |&deprel| &self.sentence.parsed.labels.deprels[usize::from(deprel)])
+        self.deprel_number().map_or("_", |deprel| &self.sentence.parsed.labels.deprels[deprel])
+    }
+
+    #[inline]
+    pub(crate) fn deprel_number(self) -> Option<usize> {
+        self.analysis().annotation.deprels.get(self.index).map(|&deprel| deprel.into())
     }
 
     /// The same without its subtype.
@@ -303,7 +328,7 @@ impl<'a> Word<'a> {
         let sentence = self.sentence;
         let joins_next =
             sentence.passage.place.joins_next && self.index + 1 == sentence.columns().end && sentence.ends_passage();
-        self.analysis().words.space_after[self.index] && !joins_next
+        self.analysis().words.space_after[self.index] & !joins_next
     }
 
     /// The MISC column that CoNLL-U input gave it, or empty.

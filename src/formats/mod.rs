@@ -15,7 +15,7 @@ pub(crate) use source::read_to_string;
 
 use crate::{
     Header, Id, Markup, Sentence,
-    text::{is_invisible, is_spacing, nfc},
+    text::{is_invisible, is_spacing, nfc, push_short},
 };
 
 use std::fmt::Write;
@@ -99,14 +99,15 @@ pub fn write_sentence_id(header: &Header, sentence: Sentence, out: &mut String) 
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write_number(number: u64, out: &mut String) {
-    if number >= 100 {
-        return out.push_str(itoa::Buffer::new().format(number));
-    } else if number >= 10 {
-        out.push(char::from(b'0' + number as u8 / 10));
+    const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839404142434445464748\
+        495051525354555657585960616263646566676869707172737475767778798081828384858687888990919293949596979899 ";
+    match number as usize {
+        // Ids and heads have one digit or two at random, so there is no branch between those.
+        small @ ..100 => push_short::<2>(out, (PAIRS, 2 * small + usize::from(small < 10)..2 * small + 2)),
+        _ => out.push_str(itoa::Buffer::new().format(number)),
     }
-    out.push(char::from(b'0' + number as u8 % 10));
 }
 
 fn write_probability(probability: f32, out: &mut String) {

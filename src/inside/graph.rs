@@ -4,7 +4,7 @@ use crate::{
     Options,
     arcs::{Arcs, Decoder, pairs_of},
     chunker::Chunks,
-    kernels::{Activations, Kernel, Linear},
+    kernels::{Activations, Kernel, Linear, Rows},
     model::network::Attacher,
 };
 
@@ -18,7 +18,7 @@ pub fn parse(
     // Only a chunk of three words or more leaves a choice of heads.
     let rows: Vec<u32> =
         chunks.chunks.iter().filter(|chunk| chunk.words.len() > 2).flat_map(|chunk| chunk.words.clone()).collect();
-    let mut decoder = Decoder::new(attacher, kernel, &vectors.gather(&rows, 1));
+    let mut decoder = Decoder::new(attacher, kernel, Rows::Chosen(vectors, &rows));
 
     let (mut pairs, mut row) = (Vec::with_capacity(vectors.rows() - chunks.chunks.len()), 0);
     let mut probabilities = vec![];

@@ -34,10 +34,6 @@ pub struct Activations {
 }
 
 impl Activations {
-    fn with_capacity(rows: usize, width: usize) -> Self {
-        Activations { width, bytes: Vec::with_capacity(rows * width) }
-    }
-
     pub fn zeros(rows: usize, width: usize) -> Self {
         Activations { width, bytes: vec![ZERO; rows * width] }
     }
@@ -75,12 +71,16 @@ impl Activations {
         &mut self.bytes[index * self.width..][..self.width]
     }
 
-    /// The chosen rows, with each `joined` of them side by side as one row.
-    pub fn gather(&self, rows: &[u32], joined: usize) -> Self {
-        let mut gathered = Activations::with_capacity(rows.len() / joined, self.width * joined);
-        for &row in rows {
-            gathered.bytes.extend_from_slice(self.row(row as usize));
-        }
-        gathered
+    /// Copies a row of another matrix to the `place`th stretch of that width in this one.
+    #[inline(always)]
+    pub fn copy_row(&mut self, place: usize, from: &Activations, row: usize) {
+        self.bytes[place * from.width..][..from.width].copy_from_slice(from.row(row));
+    }
+
+    /// The chosen rows.
+    pub fn gather(&self, rows: &[u32]) -> Self {
+        let mut bytes = Vec::with_capacity(rows.len() * self.width);
+        rows.iter().for_each(|&row| bytes.extend_from_slice(self.row(row as usize)));
+        Activations { width: self.width, bytes }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     activations::{ACTIVATION_STEP, Activations, ZERO},
-    linear::first_greatest,
+    dense::greatest,
     vector::{LANES, Vector, WeightQuads},
 };
 use std::ops::Range;
@@ -89,7 +89,7 @@ fn score_arcs<V: Vector, const R: usize>(vectors: &Activations, nodes: Range<usi
     }
     arcs.best.clear();
     for row in arcs.scores.chunks_exact(panels) {
-        arcs.best.push(first_greatest::<V>(row));
+        arcs.best.push(greatest::<V>(row));
     }
 }
 

@@ -53,6 +53,11 @@ impl Vector for Avx2 {
         Self(halves!(_mm256_fmadd_ps, self.0, factor.0, term.0))
     }
     #[inline(always)]
+    fn if_greater(self, other: Self, yes: Self, no: Self) -> Self {
+        let greater = halves!(_mm256_cmp_ps::<_CMP_GT_OQ>, self.0, other.0);
+        Self(halves!(_mm256_blendv_ps, no.0, yes.0, greater))
+    }
+    #[inline(always)]
     fn max_lane(self) -> f32 {
         let eight = simd!(_mm256_max_ps(self.0[0], self.0[1]));
         let four = simd!(_mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight)));
@@ -66,18 +71,13 @@ impl Vector for Avx2 {
         (low | high << 8) as u32
     }
     #[inline(always)]
-    fn to_bytes(self) -> [u8; LANES] {
-        let [low, high] = halves!(_mm256_cvtps_epi32, self.0);
+    fn low_bytes(self) -> [u8; LANES] {
+        let (bits, mask) = (halves!(_mm256_castps_si256, self.0), [simd!(_mm256_set1_epi32(0xff)); 2]);
+        let [low, high] = halves!(_mm256_and_si256, bits, mask);
         // Packing interleaves the registers by 128 bits; the permutation undoes that.
         let words = simd!(_mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi32(low, high)));
         let bytes = simd!(_mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256::<1>(words)));
         simd!(transmute::<__m128i, [u8; LANES]>(bytes))
-    }
-    #[inline(always)]
-    fn from_bytes(bytes: &[u8; LANES]) -> Self {
-        let bytes = simd!(transmute::<[u8; LANES], __m128i>(*bytes));
-        let eights = [bytes, simd!(_mm_srli_si128::<8>(bytes))];
-        Self::from_sums(halves!(_mm256_cvtepu8_epi32, eights))
     }
     #[inline(always)]
     fn zero_sums() -> Self::Sums {

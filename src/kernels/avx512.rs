@@ -46,6 +46,10 @@ impl Vector for Avx512 {
         Self(simd!(_mm512_fmadd_ps(self.0, factor.0, term.0)))
     }
     #[inline(always)]
+    fn if_greater(self, other: Self, yes: Self, no: Self) -> Self {
+        Self(simd!(_mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_GT_OQ>(self.0, other.0), no.0, yes.0)))
+    }
+    #[inline(always)]
     fn max_lane(self) -> f32 {
         simd!(_mm512_reduce_max_ps(self.0))
     }
@@ -54,12 +58,13 @@ impl Vector for Avx512 {
         simd!(_mm512_cmpeq_ps_mask(self.0, other.0)).into()
     }
     #[inline(always)]
-    fn to_bytes(self) -> [u8; LANES] {
-        simd!(transmute::<__m128i, [u8; LANES]>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(self.0))))
+    fn low_bytes(self) -> [u8; LANES] {
+        simd!(transmute::<__m128i, [u8; LANES]>(_mm512_cvtepi32_epi8(_mm512_castps_si512(self.0))))
     }
     #[inline(always)]
-    fn from_bytes(bytes: &[u8; LANES]) -> Self {
-        Self::from_sums(simd!(_mm512_cvtepu8_epi32(transmute::<[u8; LANES], __m128i>(*bytes))))
+    fn limit(self, size: f32) -> Self {
+        // The smaller magnitude, with the sign of `self`.
+        Self(simd!(_mm512_range_ps::<0b0010>(self.0, _mm512_set1_ps(size))))
     }
     #[inline(always)]
     fn zero_sums() -> __m512i {

@@ -2,8 +2,12 @@
 
 use super::{
     activations::{Activations, Clip, ZERO},
+    prefetch,
     vector::{LANES, Vector},
 };
+
+/// How many bags ahead the rows are fetched.
+const AHEAD: usize = 12;
 
 /// Groups of a table's rows, each to be summed. A bag holds 128 rows at most.
 #[derive(Clone, Default)]
@@ -31,6 +35,14 @@ impl Bags {
     #[inline]
     pub fn push(&mut self, rows: impl IntoIterator<Item = u32>) {
         self.add(rows);
+        self.close();
+    }
+
+    /// As [`Self::push`], with the first `count` of the rows.
+    #[inline]
+    pub fn push_first<const N: usize>(&mut self, rows: [u32; N], count: usize) {
+        self.rows.extend_from_slice(&rows);
+        self.rows.truncate(self.rows.len() - (N - count));
         self.close();
     }
 
@@ -71,6 +83,9 @@ dispatch! {
 fn sum_rows<V: Vector, const R: usize>(table: &[u8], width: usize, bags: &Bags, clip: Clip) -> Activations {
     let (mut sums, low) = (Activations::zeros(bags.len(), width), Activations::encode(clip.low()));
     for bag in 0..bags.len() {
+        for &row in bags.get((bag + AHEAD).min(bags.len() - 1)) {
+            prefetch(&table[row as usize * width]);
+        }
         let (rows, sums, mut at) = (bags.get(bag), sums.row_mut(bag), 0);
         while at < width {
             at += match width - at {

@@ -5,12 +5,17 @@
 
 use super::vector::{Vector, blocks, blocks_mut};
 
-/// `x (27 + x²) / (27 + 9 x²)`, which levels off at exactly ±1 where `x` is ±3.
+/// `x (27 + x²) / (27 + 9 x²)`, which levels off at ±1 where `x` is ±3, times `scale`, as two factors.
+#[inline(always)]
+fn tanh_factors<V: Vector>(x: V, scale: f32) -> (V, V) {
+    let x = x.limit(3.0);
+    (x, V::splat(scale * 8.0 / 3.0).div(x.mul_add(x, V::splat(3.0))).add(V::splat(scale / 9.0)))
+}
+
 #[inline(always)]
 fn tanh<V: Vector>(x: V) -> V {
-    let x = x.clamp(-3.0, 3.0);
-    let base = V::splat(27.0);
-    x.mul(x.mul_add(x, base)).div(x.mul(x).mul_add(V::splat(9.0), base))
+    let (x, slope) = tanh_factors(x, 1.0);
+    x.mul(slope)
 }
 
 #[inline(always)]
@@ -22,16 +27,15 @@ fn tanh_slope<V: Vector>(x: V) -> V {
 
 /// The logistic function of `2 x`; the weights absorb the factor.
 #[inline(always)]
-fn gate<V: Vector>(x: V) -> V {
-    tanh(x).mul_add(V::splat(0.5), V::splat(0.5))
+pub(super) fn gate<V: Vector>(x: V) -> V {
+    let (x, slope) = tanh_factors(x, 0.5);
+    x.mul_add(slope, V::splat(0.5))
 }
 
-/// The next state, from the products of the input and of the previous state.
+/// The next state, from the update gate and the sum that the candidate is made of.
 #[inline(always)]
-pub(super) fn cell<V: Vector>(input: [V; 3], recurrent: [V; 3], state: V) -> V {
-    let reset = gate(input[0].add(recurrent[0]));
-    let update = gate(input[1].add(recurrent[1]));
-    let candidate = tanh(reset.mul_add(recurrent[2], input[2]));
+pub(super) fn advance<V: Vector>(state: V, update: V, candidate_sum: V) -> V {
+    let candidate = tanh(candidate_sum);
     update.mul_add(state.sub(candidate), candidate)
 }
 
@@ -49,7 +53,9 @@ dispatch! {
 #[inline(always)]
 fn step<V: Vector, const R: usize>(input: &[f32], recurrent: &[f32], state: &mut [f32]) {
     for (unit, state) in blocks_mut(state).iter_mut().enumerate() {
-        *state = cell(triple(input, unit), triple(recurrent, unit), V::load(state)).to_array();
+        let (x, h) = (triple::<V>(input, unit), triple::<V>(recurrent, unit));
+        let (reset, update) = (gate(x[0].add(h[0])), gate(x[1].add(h[1])));
+        *state = advance(V::load(state), update, reset.mul_add(h[2], x[2])).to_array();
     }
 }
 

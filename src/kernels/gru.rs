@@ -2,7 +2,7 @@
 
 use super::{
     activations::{ACTIVATION_STEP, Activations, ZERO},
-    gates::cell,
+    gates::{advance, gate},
     linear::Linear,
     vector::{LANES, Vector, blocks_mut},
 };
@@ -42,7 +42,7 @@ fn gru<V: Vector, const R: usize>(
         output,
         states: vec![V::splat(0.0); R * units / LANES],
         previous: Activations::zeros(R, units),
-        next: Activations::zeros(R, units),
+        gates: vec![[V::splat(0.0); 2]; R * units / LANES],
     };
     let mut waiting = sequences.iter().filter(|sequence| !sequence.is_empty());
     let mut running = [const { 0..0 }; R];
@@ -73,7 +73,6 @@ fn gru<V: Vector, const R: usize>(
                 run.step::<1>(&[one]);
             }
         }
-        std::mem::swap(&mut run.previous, &mut run.next);
     }
 }
 
@@ -84,7 +83,8 @@ struct Run<'a, V> {
     /// Kept unrounded, so that rounding errors do not pile up along a sequence.
     states: Vec<V>,
     previous: Activations,
-    next: Activations,
+    /// The update gates and the sums of the candidates, by block and then by row.
+    gates: Vec<[V; 2]>,
 }
 
 impl<V: Vector> Run<'_, V> {
@@ -97,18 +97,29 @@ impl<V: Vector> Run<'_, V> {
             previous[n] = self.previous.row(work[n].0);
             inputs[n] = self.input.row(work[n].1);
         }
+        let gates = &mut self.gates.as_chunks_mut::<N>().0[..blocks];
         for block in 0..blocks {
-            let from_input = self.direction.input.tile::<V, N, 3>(&inputs, 3 * block);
-            let from_state = self.direction.recurrent.tile::<V, N, 3>(&previous, 3 * block);
+            let x = self.direction.input.tile::<V, N, 3>(&inputs, 3 * block);
+            let h = self.direction.recurrent.tile::<V, N, 3>(&previous, 3 * block);
             for n in 0..N {
-                let (row, word) = work[n];
-                let state = &mut self.states[row * blocks + block];
-                *state = cell(from_input[n], from_state[n], *state);
-                let steps = V::splat(1.0 / Direction::STATE_STEP);
-                blocks_mut(self.next.row_mut(row))[block] = state.mul_add(steps, V::splat(ZERO.into())).to_bytes();
-                let output = &mut blocks_mut(self.output.row_mut(word))[half + block];
-                let sum = state.mul_add(V::splat(1.0 / ACTIVATION_STEP), V::from_bytes(output));
-                *output = sum.clamp(1.0, 255.0).to_bytes();
+                let (x, h) = (x[n], h[n]);
+                gates[block][n] = [gate(x[1].add(h[1])), gate(x[0].add(h[0])).mul_add(h[2], x[2])];
+            }
+        }
+        for n in 0..N {
+            let (row, word) = work[n];
+            let states = &mut self.states[row * blocks..][..blocks];
+            let previous = &mut blocks_mut(self.previous.row_mut(row))[..blocks];
+            let output = &mut blocks_mut(self.output.row_mut(word))[half..][..blocks];
+            for block in 0..blocks {
+                let [update, candidate_sum] = gates[block][n];
+                let state = advance(states[block], update, candidate_sum);
+                (states[block], previous[block]) = (state, state.to_bytes(Direction::STATE_STEP, ZERO));
+                let (terms, mut sums) = (state.to_bytes(ACTIVATION_STEP, 0), output[block]);
+                for lane in 0..LANES {
+                    sums[lane] = ((sums[lane] ^ ZERO) as i8).saturating_add(terms[lane] as i8) as u8 ^ ZERO;
+                }
+                output[block] = sums;
             }
         }
     }

@@ -1,8 +1,8 @@
 //! A linear layer with int8 weights.
 
 use super::{
-    activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip, ZERO},
-    vector::{LANES, Vector, WeightQuads, blocks, blocks_mut},
+    activations::ZERO,
+    vector::{Aligned, LANES, Vector, WeightQuads},
 };
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ pub struct Linear {
     /// By panel, then by four inputs.
     weights: Vec<WeightQuads>,
     /// For each panel, its scales and its biases corrected for the inputs' zero point.
-    affine: Vec<[[f32; LANES]; 2]>,
+    affine: Vec<[Aligned; 2]>,
     inputs: usize,
 }
 
@@ -56,7 +56,7 @@ impl TryFrom<Stored> for Linear {
         let panels = outputs.div_ceil(LANES);
         let mut weights = vec![WeightQuads([[0; 4]; LANES]); panels * inputs / 4];
         // Outputs that only pad a panel can never be the best class.
-        let mut affine = vec![[[0.0; LANES], [f32::MIN; LANES]]; panels];
+        let mut affine = vec![[0.0, f32::MIN].map(|value| Aligned([value; LANES])); panels];
         for (output, column) in stored.weights.chunks(inputs).enumerate() {
             let (panel, lane) = (output / LANES, output % LANES);
             for (k, &weight) in column.iter().enumerate() {
@@ -64,8 +64,8 @@ impl TryFrom<Stored> for Linear {
             }
             let sum: i32 = column.iter().map(|&w| i32::from(w as i8)).sum();
             let scale = stored.scales[output];
-            affine[panel][0][lane] = scale;
-            affine[panel][1][lane] = stored.biases[output] - scale * (sum * i32::from(ZERO)) as f32;
+            affine[panel][0].0[lane] = scale;
+            affine[panel][1].0[lane] = stored.biases[output] - scale * (sum * i32::from(ZERO)) as f32;
         }
         Ok(Linear { stored, weights, affine, inputs })
     }
@@ -82,6 +82,12 @@ impl Linear {
     /// Inputs and outputs.
     pub fn shape(&self) -> (usize, usize) {
         (self.inputs, self.stored.scales.len())
+    }
+
+    /// How many vectors its outputs fill.
+    #[inline(always)]
+    pub(super) fn panels(&self) -> usize {
+        self.affine.len()
     }
 
     /// What one unit of an input adds to an output.
@@ -125,152 +131,11 @@ impl Linear {
         }
         let mut outputs = [[V::splat(0.0); C]; R];
         for c in 0..C {
-            let (scale, bias) = (V::load(&affine[c][0]), V::load(&affine[c][1]));
+            let (scale, bias) = (V::load(&affine[c][0].0), V::load(&affine[c][1].0));
             for r in 0..R {
                 outputs[r][c] = V::from_sums(sums[r][c]).mul_add(scale, bias);
             }
         }
         outputs
     }
-
-    /// Passes each row's outputs to `sink`, in order.
-    #[inline(always)]
-    fn apply<V: Vector, const R: usize>(&self, input: &Activations, sink: &mut impl Sink) {
-        let (count, panels) = (input.rows(), self.affine.len());
-        let mut outputs = vec![[0.0; LANES]; R * panels];
-        for first in (0..count).step_by(R) {
-            let mut rows = [input.row(first); R];
-            let used = R.min(count - first);
-            for r in 1..used {
-                rows[r] = input.row(first + r);
-            }
-            let mut panel = 0;
-            while panel < panels {
-                panel += match panels - panel {
-                    1 => self.fill::<V, R, 1>(&rows, panel, &mut outputs),
-                    2 | 4 => self.fill::<V, R, 2>(&rows, panel, &mut outputs),
-                    _ => self.fill::<V, R, 3>(&rows, panel, &mut outputs),
-                };
-            }
-            for r in 0..used {
-                sink.take::<V>(first + r, &outputs[r * panels..][..panels]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn fill<V: Vector, const R: usize, const C: usize>(
-        &self,
-        rows: &[&[u8]; R],
-        panel: usize,
-        outputs: &mut [[f32; LANES]],
-    ) -> usize {
-        let tile = self.tile::<V, R, C>(rows, panel);
-        for r in 0..R {
-            let outputs = &mut outputs[r * self.affine.len() + panel..][..C];
-            for c in 0..C {
-                outputs[c] = tile[r][c].to_array();
-            }
-        }
-        C
-    }
-}
-
-/// What becomes of a row of outputs. A closure would not inherit the CPU features.
-trait Sink {
-    fn take<V: Vector>(&mut self, row: usize, outputs: &[[f32; LANES]]);
-}
-
-struct Requantize(Activations, Clip);
-
-impl Sink for Requantize {
-    #[inline(always)]
-    fn take<V: Vector>(&mut self, row: usize, outputs: &[[f32; LANES]]) {
-        let (steps, zero) = (V::splat(1.0 / ACTIVATION_STEP), V::splat(ZERO.into()));
-        for (bytes, output) in blocks_mut(self.0.row_mut(row)).iter_mut().zip(outputs) {
-            *bytes = V::load(output).clamp(self.1.low(), ACTIVATION_LIMIT).mul_add(steps, zero).to_bytes();
-        }
-    }
-}
-
-struct Argmax(Vec<u16>);
-
-impl Sink for Argmax {
-    #[inline(always)]
-    fn take<V: Vector>(&mut self, row: usize, outputs: &[[f32; LANES]]) {
-        self.0[row] = first_greatest::<V>(outputs);
-    }
-}
-
-/// The index of the first of a row's greatest values.
-#[inline(always)]
-pub(super) fn first_greatest<V: Vector>(row: &[[f32; LANES]]) -> u16 {
-    let mut best = V::load(&row[0]);
-    for block in &row[1..] {
-        best = best.max(V::load(block));
-    }
-    let best = V::splat(best.max_lane());
-    for (index, block) in row.iter().enumerate() {
-        let lanes = V::load(block).equal_lanes(best);
-        if lanes != 0 {
-            return (index * LANES) as u16 + lanes.trailing_zeros() as u16;
-        }
-    }
-    0
-}
-
-dispatch! {
-    /// Adds `mask` to a row of scores, and returns the first of the greatest.
-    fn best_masked(scores: &mut [f32], mask: &[f32]) -> u16 = best_masked
-}
-
-#[inline(always)]
-fn best_masked<V: Vector, const R: usize>(scores: &mut [f32], mask: &[f32]) -> u16 {
-    for (scores, mask) in blocks_mut(scores).iter_mut().zip(blocks(mask)) {
-        *scores = V::load(scores).add(V::load(mask)).to_array();
-    }
-    first_greatest::<V>(blocks(scores))
-}
-
-impl Sink for Vec<[f32; LANES]> {
-    #[inline(always)]
-    fn take<V: Vector>(&mut self, _: usize, outputs: &[[f32; LANES]]) {
-        self.extend(outputs);
-    }
-}
-
-dispatch! {
-    /// The layer's outputs, clipped, as the input of another layer.
-    fn hidden(layer: &Linear, input: &Activations, clip: Clip) -> Activations = hidden
-}
-
-#[inline(always)]
-fn hidden<V: Vector, const R: usize>(layer: &Linear, input: &Activations, clip: Clip) -> Activations {
-    let mut sink = Requantize(Activations::zeros(input.rows(), layer.shape().1), clip);
-    layer.apply::<V, R>(input, &mut sink);
-    sink.0
-}
-
-dispatch! {
-    /// For each row, the first of its greatest outputs.
-    fn classify(layer: &Linear, input: &Activations) -> Vec<u16> = classify
-}
-
-#[inline(always)]
-fn classify<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> Vec<u16> {
-    let mut sink = Argmax(vec![0; input.rows()]);
-    layer.apply::<V, R>(input, &mut sink);
-    sink.0
-}
-
-dispatch! {
-    /// Each row's outputs, padded to whole vectors.
-    fn logits(layer: &Linear, input: &Activations) -> Vec<[f32; LANES]> = logits
-}
-
-#[inline(always)]
-fn logits<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> Vec<[f32; LANES]> {
-    let mut sink = Vec::with_capacity(input.rows() * layer.affine.len());
-    layer.apply::<V, R>(input, &mut sink);
-    sink
 }

@@ -16,7 +16,7 @@ macro_rules! dispatch {
             pub(crate) fn $name(self, $($arg: $type),*) $(-> $out)? {
                 use $crate::kernels::{self, InstructionSet};
                 #[cfg(target_arch = "x86_64")]
-                #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni,fma")]
+                #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,fma")]
                 fn avx512($($arg: $type),*) $(-> $out)? {
                     $generic::<kernels::avx512::Avx512, 8>($($arg),*)
                 }
@@ -49,6 +49,7 @@ mod vector;
 mod activations;
 mod arcs;
 mod bags;
+mod dense;
 mod float;
 mod gates;
 mod gru;
@@ -57,12 +58,31 @@ mod linear;
 pub(crate) use activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip};
 pub(crate) use arcs::{ARC_SCALE, ArcScores, MAX_DISTANCE, distance_index};
 pub(crate) use bags::Bags;
+pub(crate) use dense::Rows;
 pub(crate) use float::{Strided, sum_lanes};
 pub(crate) use gru::Direction;
 pub(crate) use linear::{Linear, MAX_WEIGHT};
 pub(crate) use vector::LANES;
 
 use std::{fmt, str::FromStr};
+
+/// Asks for the cache lines at the two ends of a value, without waiting for them.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    let first = std::ptr::from_ref(value).cast::<i8>();
+    for _address in [first, first.wrapping_add(size_of::<T>() - 1)] {
+        // SAFETY: a prefetch reads nothing that the program can see, and every x86-64 has it.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address)
+        };
+        // SAFETY: as above, for every AArch64.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags))
+        };
+    }
+}
 
 /// The instructions that the networks run on. All kernels give the same results.
 ///
@@ -88,6 +108,7 @@ impl Kernel {
             kernels.insert(0, Kernel(InstructionSet::Avx2));
             if is_x86_feature_detected!("avx512f")
                 && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512dq")
                 && is_x86_feature_detected!("avx512vl")
                 && is_x86_feature_detected!("avx512vnni")
             {

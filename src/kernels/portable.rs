@@ -41,6 +41,10 @@ impl Vector for Portable {
         Self(from_fn(|i| self.0[i].mul_add(factor.0[i], term.0[i])))
     }
     #[inline(always)]
+    fn if_greater(self, other: Self, yes: Self, no: Self) -> Self {
+        Self(from_fn(|i| if self.0[i] > other.0[i] { yes.0[i] } else { no.0[i] }))
+    }
+    #[inline(always)]
     fn max_lane(self) -> f32 {
         self.0.into_iter().fold(f32::NEG_INFINITY, f32::max)
     }
@@ -49,13 +53,8 @@ impl Vector for Portable {
         (0..LANES).map(|i| u32::from(self.0[i] == other.0[i]) << i).sum()
     }
     #[inline(always)]
-    fn to_bytes(self) -> [u8; LANES] {
-        // Adding 2²³ leaves the rounded integer in the low bits.
-        self.0.map(|value| (value + 8_388_608.0).to_bits() as u8)
-    }
-    #[inline(always)]
-    fn from_bytes(bytes: &[u8; LANES]) -> Self {
-        Self(bytes.map(f32::from))
+    fn low_bytes(self) -> [u8; LANES] {
+        self.0.map(|value| value.to_bits() as u8)
     }
     #[inline(always)]
     fn zero_sums() -> Self::Sums {

@@ -47,7 +47,16 @@ fn linear_layers_match_a_naive_product() {
     for (rows, inputs, outputs) in [(1, 16, 16), (7, 96, 32), (19, 64, 64), (33, 192, 112), (0, 16, 16)] {
         let (layer, input) =
             (Layer::random(inputs, outputs, ACTIVATION_STEP, &mut rng), random_rows(rows, inputs, &mut rng));
-        let hidden = agreed(|kernel| kernel.hidden(&layer.linear, &input, Clip::Rectified));
+        let hidden = agreed(|kernel| kernel.hidden(&layer.linear, Rows::All(&input), Clip::Rectified));
+        let chosen: Vec<u32> = (0..2 * rows).map(|_| rng.u32(..rows as u32)).collect();
+        let of_chosen = agreed(|kernel| kernel.hidden(&layer.linear, Rows::Chosen(&input, &chosen), Clip::Rectified));
+        assert_eq!(of_chosen, hidden.gather(&chosen));
+        let wide = Layer::random(2 * inputs, outputs, ACTIVATION_STEP, &mut rng).linear;
+        let joined = Activations { width: 2 * inputs, ..input.gather(&chosen) };
+        assert_eq!(
+            agreed(|kernel| kernel.hidden(&wide, Rows::Pairs(&input, chosen.as_chunks().0), Clip::Symmetric)),
+            agreed(|kernel| kernel.hidden(&wide, Rows::All(&joined), Clip::Symmetric))
+        );
         for row in 0..rows {
             for (found, exact) in steps(hidden.row(row)).into_iter().zip(layer.apply(&steps(input.row(row)))) {
                 assert!((found - (exact * 32.0).clamp(0.0, 127.0)).abs() <= 0.501);

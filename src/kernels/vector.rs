@@ -8,6 +8,11 @@ pub const LANES: usize = 16;
 #[repr(align(64))]
 pub struct WeightQuads(pub [[i8; 4]; LANES]);
 
+/// A vector in memory, aligned so that it never straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Aligned(pub [f32; LANES]);
+
 /// Sixteen `f32` lanes. No operation takes NaN.
 ///
 /// The processor-specific types are named only by `dispatch!`, which has checked their features.
@@ -28,12 +33,13 @@ pub trait Vector: Copy {
     fn max(self, other: Self) -> Self;
     /// `self * factor + term`, rounded once.
     fn mul_add(self, factor: Self, term: Self) -> Self;
+    /// The lanes of `yes` where `self` is greater than `other`, and elsewhere those of `no`.
+    fn if_greater(self, other: Self, yes: Self, no: Self) -> Self;
     fn max_lane(self) -> f32;
     /// Bit `i` is set where lane `i` is equal.
     fn equal_lanes(self, other: Self) -> u32;
-    /// Rounds lanes within 0 to 255, ties to even.
-    fn to_bytes(self) -> [u8; LANES];
-    fn from_bytes(bytes: &[u8; LANES]) -> Self;
+    /// The lowest byte of each lane's bits.
+    fn low_bytes(self) -> [u8; LANES];
 
     fn zero_sums() -> Self::Sums;
     /// Adds to each lane the dot product of `inputs` and its four weights, which lie within -64 to 63.
@@ -43,6 +49,19 @@ pub trait Vector: Copy {
     #[inline(always)]
     fn clamp(self, low: f32, high: f32) -> Self {
         self.max(Self::splat(low)).min(Self::splat(high))
+    }
+
+    /// Clamps to `size` either side of zero.
+    #[inline(always)]
+    fn limit(self, size: f32) -> Self {
+        self.clamp(-size, size)
+    }
+
+    /// `self / step + zero`, rounded to a whole number, modulo 256.
+    #[inline(always)]
+    fn to_bytes(self, step: f32, zero: u8) -> [u8; LANES] {
+        // From 2²³ to 2²⁴ a float's last bit is 1, so the sum is rounded into its low bits.
+        self.mul_add(Self::splat(1.0 / step), Self::splat(12_582_912.0 + f32::from(zero))).low_bytes()
     }
 }
 

@@ -1,7 +1,9 @@
 //! The names behind a model's tag, relation and entity numbers.
 
 use super::network::Classes;
+use crate::document::Strings;
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 /// The universal parts of speech.
 pub const UPOS: [&str; 17] = [
@@ -56,13 +58,22 @@ impl Tag {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Labels {
     pub tags: Vec<Tag>,
     /// `root` is the first.
     pub deprels: Vec<String>,
     /// `O` is the first.
     pub entities: Vec<String>,
+    #[serde(skip)]
+    pub spellings: Spellings,
+}
+
+/// The text that a format writes for each tag and each relation, made when it is first needed.
+#[derive(Clone, Debug, Default)]
+pub struct Spellings {
+    pub conllu: OnceLock<[Strings; 2]>,
+    pub jsonl: OnceLock<[Strings; 2]>,
 }
 
 impl Labels {

@@ -6,7 +6,7 @@
 use super::stages::{ChunkerKind, InsideKind, OutsideKind, Stages};
 use crate::{
     chunker::bio,
-    kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE},
+    kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE, Rows},
     outside::standard,
 };
 use serde::{Deserialize, Serialize};
@@ -270,10 +270,10 @@ pub fn run_layers(
 impl Head<Linear> {
     /// Each row's outputs, padded to whole vectors.
     pub fn logits(&self, kernel: Kernel, input: &Activations, clip: Clip) -> Vec<[f32; LANES]> {
-        kernel.logits(&self.output, &kernel.hidden(&self.hidden, input, clip))
+        kernel.logits(&self.output, &kernel.hidden(&self.hidden, Rows::All(input), clip))
     }
 
-    pub fn classify(&self, kernel: Kernel, input: &Activations, clip: Clip) -> Vec<u16> {
+    pub fn classify(&self, kernel: Kernel, input: Rows, clip: Clip) -> Vec<u16> {
         kernel.classify(&self.output, &kernel.hidden(&self.hidden, input, clip))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Model, Options,
     arcs::{Arcs, Decoder, pairs_of},
     chunker::Chunks,
-    kernels::{Clip, Kernel, Linear},
+    kernels::{Clip, Kernel, Linear, Rows},
     model::network::Attacher,
     tagger::Tagged,
 };
@@ -23,11 +23,11 @@ pub fn parse(
     options: &Options,
 ) -> Arcs {
     let words = chunks.heads();
-    let mut nodes = tagged.vectors.gather(&words, 1);
+    let mut nodes = tagged.vectors.gather(&words);
     for layer in &model.network.outside_layers {
         nodes = layer.residual(kernel, &nodes, &chunks.sentences);
     }
-    let mut decoder = Decoder::new(attacher, kernel, &nodes);
+    let mut decoder = Decoder::new(attacher, kernel, Rows::All(&nodes));
     let mut chart = model.stages.outside.order().map(|order| Chart::new(order, margin(model.pruning)));
     let (mut pairs, mut probabilities) = (Vec::with_capacity(words.len()), vec![]);
     for sentence in &chunks.sentences {
@@ -37,12 +37,11 @@ pub fn parse(
         if let Some(chart) = &mut chart
             && chart.prune(heads, arcs)
         {
-            let rows = || nodes.gather(&sentence.clone().collect::<Vec<_>>(), 1);
-            let vectors = model
-                .network
-                .parts
-                .as_ref()
-                .map_or(vec![], |layer| kernel.hidden(layer, &rows(), Clip::Symmetric).values());
+            let rows = || sentence.clone().collect::<Vec<_>>();
+            let vectors =
+                model.network.parts.as_ref().map_or(vec![], |layer| {
+                    kernel.hidden(layer, Rows::Chosen(&nodes, &rows()), Clip::Symmetric).values()
+                });
             let evidence = model.counts.as_ref().map(|counts| {
                 let chunks = &chunks.chunks[sentence.start as usize..sentence.end as usize];
                 let pos = |word: u32| model.derived.parts_of_speech[usize::from(tagged.tags[word as usize])];

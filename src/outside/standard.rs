@@ -7,7 +7,7 @@ use crate::{
     Model, Options,
     arcs::Arcs,
     chunker::Chunks,
-    kernels::{Bags, Clip, Kernel, Linear},
+    kernels::{Bags, Clip, Kernel, Linear, Rows},
     model::network::FeedForward,
     tagger::{Tagged, UNKNOWN_WORD},
     transitions::{self, ArcStandard, Classifier, Configuration, LEFTMOST, Machine, NONE, RIGHTMOST},
@@ -77,7 +77,7 @@ impl Products {
             // A slot's bias must count once, so it goes with the word.
             let unbiased = slot.without_biases();
             for (layer, inputs) in [(slot, &words), (&unbiased, &tags), (&unbiased, &deprels)] {
-                table.extend_from_slice(kernel.hidden(layer, inputs, Clip::Symmetric).bytes());
+                table.extend_from_slice(kernel.hidden(layer, Rows::All(inputs), Clip::Symmetric).bytes());
             }
         }
         Products {

@@ -13,7 +13,7 @@ use std::{ops::Range, sync::Arc};
 
 pub fn labels(model: proto::Model) -> Labels {
     let tags = model.tags.into_iter().map(|proto::Tag { upos, xpos, feats, .. }| Tag { upos, xpos, feats }).collect();
-    Labels { tags, deprels: model.deprels, entities: vec![] }
+    Labels { tags, deprels: model.deprels, ..Labels::default() }
 }
 
 /// Each passage goes as a document of its own. Its parse depends on its text alone, so the client

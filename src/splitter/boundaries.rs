@@ -44,9 +44,24 @@ pub enum Rule {
     BesideEmoji,
 }
 
+/// A stretch of graphemes.
+pub struct Token {
+    pub graphemes: Range<usize>,
+    /// Whether a space follows it.
+    pub ends_run: bool,
+}
+
+impl Token {
+    pub fn ending_run(graphemes: Range<usize>) -> Self {
+        Token { graphemes, ends_run: true }
+    }
+}
+
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Scratch {
+    /// For each space, where it is, and whether the run before it has a place that may part.
+    spaces: Vec<(u32, bool)>,
     addresses: Addresses,
     known: Vec<u8>,
     /// The folds of the lexicon that are left out.
@@ -86,9 +101,63 @@ impl Boundaries {
         ((u64::from(feature) * self.weights.len() as u64) >> 32) as usize
     }
 
+    /// Appends the tokens of a text. `judge` decides whether one starts at a grapheme, wherever no rule does.
+    pub fn tokenize(&self, text: &Graphemes, scratch: &mut Scratch, judge: &mut impl Judge, tokens: &mut Vec<Token>) {
+        if self.spaces {
+            let mut runs = text.runs().peekable();
+            while let Some(mut run) = runs.next() {
+                self.join(text, &mut run, &mut runs, judge);
+                self.split(text, run, scratch, judge, tokens);
+            }
+            return;
+        }
+        let mut start = 0;
+        for space in 0..self.find_spaces(&text.codes, &mut scratch.spaces) {
+            let (end, is_open) = scratch.spaces[space];
+            let run = std::mem::replace(&mut start, end as usize + 1)..end as usize;
+            if is_open {
+                self.split(text, run, scratch, judge, tokens);
+            } else if !run.is_empty() {
+                tokens.push(Token::ending_run(run));
+            }
+        }
+    }
+
+    /// Returns how many there are. It takes no branch, since a word's end is always guessed wrong.
+    fn find_spaces(&self, codes: &[u8], spaces: &mut Vec<(u32, bool)>) -> usize {
+        const SPACE: usize = KINDS + 1;
+        const CLASSES: [u8; 256] = {
+            let (mut classes, mut code) = ([0; 256], 0);
+            while code < 256 {
+                let kind = kind_of(code as u8).wrapping_sub(kind::LOWER);
+                classes[code] = if (kind as usize) < KINDS { kind } else { KINDS as u8 };
+                code += 1;
+            }
+            classes[b' ' as usize] = SPACE as u8;
+            classes
+        };
+        // By the classes either side of a place, one to a half of a byte.
+        let mut may_part = [true; 256];
+        for class in 0..=SPACE {
+            (may_part[class << 4 | SPACE], may_part[SPACE << 4 | class]) = (false, false);
+        }
+        for (row, joined) in may_part.chunks_mut(16).zip(self.joined) {
+            row[..KINDS].copy_from_slice(&joined.map(|joins| !joins));
+        }
+        spaces.resize(spaces.len().max(codes.len()), (0, false));
+        let (mut count, mut pair, mut is_open) = (0, SPACE as u8, false);
+        for (at, &code) in (0..).zip(codes) {
+            pair = pair << 4 | CLASSES[usize::from(code)];
+            spaces[count] = (at, is_open);
+            count += usize::from(code == b' ');
+            is_open = (is_open & (code != b' ')) | may_part[usize::from(pair)];
+        }
+        count
+    }
+
     /// Extends `run` over each of the `next` runs at which `judge` starts no token.
     #[inline]
-    pub fn join(
+    fn join(
         &self,
         text: &Graphemes,
         run: &mut Range<usize>,
@@ -96,32 +165,28 @@ impl Boundaries {
         judge: &mut impl Judge,
     ) {
         let mut last = run.clone();
-        while self.spaces
-            && let Some(joined) = next.next_if(|after| {
-                text.starts[after.end] - text.starts[run.start] <= MAX_JOINED_BYTES
-                    && !judge.splits(after.start, &space_features(text, run.start, &last, after))
-            })
-        {
+        while let Some(joined) = next.next_if(|after| {
+            text.starts[after.end] - text.starts[run.start] <= MAX_JOINED_BYTES
+                && !judge.splits(after.start, &space_features(text, run.start, &last, after))
+        }) {
             (run.end, last) = (joined.end, joined);
         }
     }
 
-    /// Appends the end of each token of `run`. `judge` decides whether one starts at a grapheme,
-    /// wherever no rule does.
-    #[inline]
-    pub fn split(
+    /// Appends the tokens of one run.
+    fn split(
         &self,
         text: &Graphemes,
         run: Range<usize>,
-        Scratch { addresses, known, left_out }: &mut Scratch,
+        Scratch { addresses, known, left_out, .. }: &mut Scratch,
         judge: &mut impl Judge,
-        ends: &mut Vec<usize>,
+        tokens: &mut Vec<Token>,
     ) {
-        let codes = &text.codes;
+        let (codes, mut token_start) = (&text.codes, run.start);
         if let Some(open) = (run.start + 1..run.end).find(|&at| !self.joins(codes[at - 1], codes[at])) {
             let mut found =
                 addresses.find(&codes[run.clone()]).map(|at| run.start + at.start..run.start + at.end).peekable();
-            let (mut token_start, has_lexicon) = (run.start, !self.lexicon.is_empty());
+            let has_lexicon = !self.lexicon.is_empty();
             if has_lexicon {
                 self.lexicon.find(text, run.clone(), !*left_out, known);
             }
@@ -155,12 +220,12 @@ impl Boundaries {
                     _ => judge.splits(at, &features(text, &run, token_start, at)),
                 };
                 if splits {
-                    ends.push(at);
+                    tokens.push(Token { graphemes: token_start..at, ends_run: false });
                     token_start = at;
                 }
             }
         }
-        ends.push(run.end);
+        tokens.push(Token::ending_run(token_start..run.end));
     }
 }
 

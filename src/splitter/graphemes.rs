@@ -33,7 +33,7 @@ pub struct Graphemes {
 
 /// The kind of a letter or digit, ASCII or not; any other code as it is.
 #[inline]
-pub fn kind_of(code: u8) -> u8 {
+pub const fn kind_of(code: u8) -> u8 {
     const KINDS: [u8; 256] = {
         let (mut kinds, mut code) = ([0; 256], 0);
         while code < 256 {
@@ -47,7 +47,7 @@ pub fn kind_of(code: u8) -> u8 {
         }
         kinds
     };
-    KINDS[usize::from(code)]
+    KINDS[code as usize]
 }
 
 #[inline]
@@ -147,9 +147,10 @@ impl Graphemes {
 
 /// How many bytes at the start are printable ASCII with no two spaces together.
 fn plain_prefix(bytes: &[u8]) -> usize {
-    let odd = |(&byte, &next): (&u8, &u8)| !(b' '..=b'~').contains(&next) | (byte == b' ' && next == b' ');
-    match bytes.first() {
-        Some(b'!'..=b'~') => 1 + bytes.iter().zip(&bytes[1..]).position(odd).unwrap_or(bytes.len() - 1),
-        _ => 0,
-    }
+    let is_odd = |(&byte, &next): (&u8, &u8)| !(b' '..=b'~').contains(&next) | ((byte == b' ') & (next == b' '));
+    let Some((b'!'..=b'~', rest)) = bytes.split_first() else { return 0 };
+    // Whole blocks first, without a branch inside, so that they vectorise.
+    let blocks = bytes.as_chunks::<32>().0.iter().zip(rest.as_chunks::<32>().0);
+    let from = 32 * blocks.take_while(|(a, b)| !a.iter().zip(*b).fold(false, |odd, pair| odd | is_odd(pair))).count();
+    1 + from + bytes[from..].iter().zip(&rest[from..]).take_while(|&pair| !is_odd(pair)).count()
 }

@@ -10,34 +10,30 @@ pub mod multiword;
 use crate::{
     Model, Problem,
     document::{Batch, Break, MAX_FORM_BYTES, Markup, OffsetUnit, Passage, PassageWords, Words},
-    memo::Memo,
+    memo::{Key, Memo},
     text::{is_invisible, is_spacing, nfc},
 };
-use boundaries::Scratch;
+use boundaries::{Scratch, Token};
+use encoding_rs::Encoding;
 use given::Keeping;
 use graphemes::Graphemes;
 use multiword::Expansion;
 use std::{borrow::Cow, ops::Range};
 
 /// One thread's buffers.
+#[derive(Default)]
 pub struct Splitter {
     graphemes: Graphemes,
     scratch: Scratch,
+    tokens: Vec<Token>,
     expansions: Memo<u16>,
-    ends: Vec<usize>,
+    keys: Vec<Key>,
     folded: String,
-}
-
-impl Default for Splitter {
-    fn default() -> Self {
-        let (graphemes, scratch, ends, folded) = Default::default();
-        Splitter { graphemes, scratch, expansions: Memo::new(1 << 15), ends, folded }
-    }
 }
 
 impl Splitter {
     pub fn split(&mut self, model: &Model, batch: &Batch) -> Words {
-        let mut words = Words::default();
+        let mut words = Words::with_capacity(batch.bytes());
         for passage in &batch.passages {
             self.split_passage(model, batch, passage, &mut words);
         }
@@ -70,77 +66,101 @@ impl Splitter {
     }
 
     fn split_text(&mut self, model: &Model, text: &str, markup: Markup, unit: OffsetUnit, words: &mut Words) {
-        self.graphemes.read(text);
-        let (boundaries, starts) = (&model.boundaries, &self.graphemes.starts);
-        let mut out = Tokens { text, ascii: text.is_ascii(), spaces: boundaries.spaces, unit, counted: (0, 0), words };
+        let Splitter { graphemes, scratch, tokens, expansions, keys, folded } = self;
+        graphemes.read(text);
+        tokens.clear();
+        if markup == Markup::Tokens {
+            tokens.extend(graphemes.runs().map(Token::ending_run));
+        } else {
+            model.boundaries.tokenize(graphemes, scratch, &mut &model.boundaries, tokens);
+        }
+        let starts = &graphemes.starts;
+        let bytes_of = |token: &Token| starts[token.graphemes.start] as usize..starts[token.graphemes.end] as usize;
+        keys.clear();
+        keys.extend(
+            tokens.iter().map(|token| Key::new((text, bytes_of(token)), 0)).inspect(|&key| expansions.expect(key)),
+        );
+
+        let mut out = Tokens::new(text, model.boundaries.spaces, unit, words);
         let between = if markup == Markup::Text { Break::Open } else { Break::GivenNo };
-        let (mut runs, mut judge) = (self.graphemes.runs().peekable(), boundaries);
-        while let Some(mut run) = runs.next() {
-            self.ends.clear();
-            if markup == Markup::Tokens {
-                self.ends.push(run.end);
-            } else {
-                boundaries.join(&self.graphemes, &mut run, &mut runs, &mut judge);
-                boundaries.split(&self.graphemes, run.clone(), &mut self.scratch, &mut judge, &mut self.ends);
+        for (token, &key) in tokens.iter().zip(&*keys) {
+            let (mut bytes, mut key) = (bytes_of(token), key);
+            while bytes.len() > MAX_FORM_BYTES {
+                let cut = cut_of(text, &starts[token.graphemes.clone()], bytes.start);
+                out.push(bytes.start..cut, |_| None, false, Break::Cut);
+                bytes.start = cut;
+                key = Key::new((text, bytes.clone()), 0);
             }
-            let mut start = run.start;
-            for &end in &self.ends {
-                let mut bytes = starts[start] as usize..starts[end] as usize;
-                while bytes.len() > MAX_FORM_BYTES {
-                    let fit = starts[start..end].partition_point(|&at| at as usize <= bytes.start + MAX_FORM_BYTES);
-                    start += fit - 1;
-                    let whole = Some(starts[start] as usize).filter(|&at| at > bytes.start);
-                    let cut = whole.unwrap_or_else(|| {
-                        (0..=bytes.start + MAX_FORM_BYTES).rfind(|&at| text.is_char_boundary(at)).unwrap_or(bytes.end)
-                    });
-                    out.push(bytes.start..cut, |_, _| None, false, Break::Cut);
-                    bytes.start = cut;
-                }
-                let expand = |text: &str, bytes| {
-                    let look_up = |token: &str| model.multiword.look_up(token, &mut self.folded);
-                    let rule =
-                        if markup == Markup::Tokens { 0 } else { self.expansions.get((text, bytes), 0, look_up) };
-                    model.multiword.expansions.get(usize::from(rule).checked_sub(1)?)
-                };
-                out.push(bytes, expand, end == run.end, between);
-                start = end;
-            }
+            // A stretch of the text always has the same form, so it can stand for that.
+            let expand = |form: &str| {
+                let rule = expansions.get(key, || model.multiword.look_up(form, folded));
+                model.multiword.expansions.get(usize::from(rule).checked_sub(1).filter(|_| markup != Markup::Tokens)?)
+            };
+            out.push(bytes, expand, token.ends_run, between);
         }
     }
+}
+
+/// Where the longest form from the byte `from` ends: at the start of a grapheme if one is near enough.
+fn cut_of(text: &str, starts: &[u32], from: usize) -> usize {
+    let limit = from + MAX_FORM_BYTES;
+    let whole = starts[starts.partition_point(|&at| at as usize <= limit) - 1] as usize;
+    if whole > from { whole } else { (0..=limit).rfind(|&at| text.is_char_boundary(at)).unwrap_or(limit) }
 }
 
 /// Turns stretches of a passage into words.
 struct Tokens<'a> {
     text: &'a str,
-    ascii: bool,
     spaces: bool,
     unit: OffsetUnit,
-    /// A byte of the text, and its offset.
-    counted: (usize, u32),
+    /// A stretch of ASCII, and the offset of its start.
+    ascii: Range<usize>,
+    offset: u32,
     words: &'a mut Words,
 }
 
-impl Tokens<'_> {
+impl<'a> Tokens<'a> {
+    fn new(text: &'a str, spaces: bool, unit: OffsetUnit, words: &'a mut Words) -> Self {
+        Tokens { text, spaces, unit, ascii: 0..Encoding::ascii_valid_up_to(text.as_bytes()), offset: 0, words }
+    }
+
     /// Bytes must be asked for in order.
     #[inline]
     fn offset(&mut self, byte: usize) -> u32 {
-        if self.ascii {
-            return byte as u32;
+        if byte > self.ascii.end {
+            let bytes = self.text.as_bytes();
+            self.offset += (self.ascii.len() + self.unit.count(&bytes[self.ascii.end..byte])) as u32;
+            self.ascii = byte..byte + Encoding::ascii_valid_up_to(&bytes[byte..]);
         }
-        self.counted = (byte, self.counted.1 + self.unit.count(&self.text.as_bytes()[self.counted.0..byte]) as u32);
-        self.counted.1
+        self.offset + (byte - self.ascii.start) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn push<'m>(
         &mut self,
+        bytes: Range<usize>,
+        mut expand: impl FnMut(&str) -> Option<&'m Expansion>,
+        space_after: bool,
+        after: Break,
+    ) {
+        if bytes.end <= self.ascii.end && !self.spaces && expand(&self.text[bytes.clone()]).is_none() {
+            let span = self.offset(bytes.start)..self.offset(bytes.end);
+            self.words.push_within((self.text, bytes), span, space_after, after);
+        } else {
+            self.push_any(bytes, expand, space_after, after);
+        }
+    }
+
+    #[inline(never)]
+    fn push_any<'m>(
+        &mut self,
         mut bytes: Range<usize>,
-        expand: impl FnOnce(&str, Range<usize>) -> Option<&'m Expansion>,
+        expand: impl FnOnce(&str) -> Option<&'m Expansion>,
         mut space_after: bool,
         after: Break,
     ) {
         let mut form = Cow::Borrowed(&self.text[bytes.clone()]);
-        if !self.ascii && !form.is_ascii() {
+        if !form.is_ascii() {
             let visible = self.text[bytes.clone()].trim_end_matches(is_invisible);
             if visible.is_empty() {
                 return;
@@ -153,11 +173,7 @@ impl Tokens<'_> {
             form = form.split(is_spacing).filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ").into();
         }
         let span = self.offset(bytes.start)..self.offset(bytes.end);
-        let expansion = match &form {
-            Cow::Borrowed(_) => expand(self.text, bytes.clone()),
-            Cow::Owned(form) => expand(form, 0..form.len()),
-        };
-        match expansion.filter(|_| !form.contains(' ')).and_then(|expansion| expansion.apply(&form)) {
+        match expand(&form).filter(|_| !form.contains(' ')).and_then(|expansion| expansion.apply(&form)) {
             None => self.words.push(&form, span, space_after, after),
             Some(parts) => {
                 let (first, last) = (self.words.len(), parts.len() - 1);

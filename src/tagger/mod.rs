@@ -11,8 +11,8 @@ use crate::{
     Annotations, Model, Tag,
     counts::keys::word_hash,
     document::{Options, SentenceRecord, Spans, Words},
-    kernels::{Activations, Bags, Clip, Kernel, LANES},
-    memo::Memo,
+    kernels::{Activations, Bags, Clip, Kernel, LANES, Rows},
+    memo::{Key, Memo},
     model::network::{END_OUTPUTS, run_layers},
     shallow::iob::Scheme,
 };
@@ -42,15 +42,10 @@ impl Tagged {
 }
 
 /// One thread's buffers.
+#[derive(Default)]
 pub struct Tagger {
     rows: Memo<[u32; FORM_FEATURES]>,
     scratch: String,
-}
-
-impl Default for Tagger {
-    fn default() -> Self {
-        Tagger { rows: Memo::new(1 << 15), scratch: String::new() }
-    }
 }
 
 impl Tagger {
@@ -79,7 +74,7 @@ impl Tagger {
             tagged.sentences = sentences::find(words, |word| ends(word)[1] - ends(word)[0]);
         }
         if let Some(head) = network.tags.as_ref().filter(|_| options.predicts(Annotations::TAGS)) {
-            tagged.tags = head.classify(kernel, &tagged.vectors, Clip::Symmetric);
+            tagged.tags = head.classify(kernel, Rows::All(&tagged.vectors), Clip::Symmetric);
         }
         if let Some(head) = network.entities.as_ref().filter(|_| options.predicts(Annotations::ENTITIES)) {
             let (scheme, scores) =
@@ -96,18 +91,18 @@ impl Tagger {
         let mut bags = Bags::with_capacity(words.len() as usize, FORM_FEATURES + 3);
         let used = model.features.used();
         tagged.word_rows.reserve(words.len() as usize);
+        let keys: Vec<Key> = (0..words.len() as usize).map(|word| Key::new(words.forms.locate(word), 0)).collect();
         for passage in &words.passages {
             let mut space_before = true;
             for word in passage.words.start as usize..passage.words.end as usize {
-                let space_after = words.space_after[word] || word + 1 == passage.words.end as usize;
+                let space_after = words.space_after[word] | (word + 1 == passage.words.end as usize);
                 match tagged.tags.get(word) {
                     Some(&tag) => bags.add(model.derived.tag_rows[usize::from(tag)]),
                     None => bags.add([spacing_row(space_before, space_after)]),
                 }
-                let form =
-                    self.rows.get(words.forms.locate(word), 0, |form| model.features.of(form, &mut self.scratch));
+                let form = self.rows.next(&keys, word, || model.features.of(words.forms.get(word), &mut self.scratch));
                 tagged.word_rows.push(form[0]);
-                bags.push(form[..used].iter().copied());
+                bags.push_first(form, used);
                 space_before = space_after;
             }
         }
@@ -119,10 +114,10 @@ fn vectors(model: &Model, kernel: Kernel, words: &Words, bags: &Bags) -> Activat
     let windows = Windows::over(words.passages.iter().map(|passage| passage.words.clone()));
     let mut inputs = kernel.sum_rows(&model.embeddings, model.sizes.embedding, bags, Clip::Symmetric);
     if windows.overlap() {
-        inputs = inputs.gather(&windows.words, 1);
+        inputs = inputs.gather(&windows.words);
     }
     let vectors = run_layers(&model.network.tagger, kernel, &inputs, &windows.sequences);
-    if windows.overlap() { vectors.gather(&windows.rows, 1) } else { vectors }
+    if windows.overlap() { vectors.gather(&windows.rows) } else { vectors }
 }
 
 /// A tag that the model has not seen is read as the nearest that it has.

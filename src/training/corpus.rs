@@ -235,6 +235,7 @@ impl Corpus {
         }
         let names = |interner: &Interner| interner.strings.iter().map(|name| nfc(name).into_owned()).collect();
         Ok(Labels {
+            spellings: Default::default(),
             tags: self.rank_tags(min_tag_count, known),
             deprels: names(&self.deprels),
             entities: names(&self.entities),

@@ -99,19 +99,13 @@ pub fn train(corpus: &Corpus, seed: u64, known: Option<&Boundaries>) -> Boundari
     let start = |&weight: &u8| [f32::from(weight as i8) / UNITS, if known.is_some() { 4.0 } else { 0.1 }];
     let mut weights: Vec<_> = boundaries.weights.iter().map(start).collect();
     let mut pass = |boundaries: &Boundaries, paragraphs: &[&Paragraph], weights: &mut [[f32; 2]]| {
-        let (mut scratch, mut ends, mut rules) = (Scratch::default(), vec![], Default::default());
+        let (mut scratch, mut tokens, mut rules) = (Scratch::default(), vec![], Default::default());
         for paragraph in paragraphs {
             example.read(corpus, paragraph);
-            ends.clear();
+            tokens.clear();
             scratch.left_out = 1 << fold(paragraph);
-            let (mut runs, mut learner) = (
-                example.graphemes.runs().peekable(),
-                Learner { boundaries, example: &example, weights, rules: &mut rules },
-            );
-            while let Some(mut run) = runs.next() {
-                boundaries.join(&example.graphemes, &mut run, &mut runs, &mut learner);
-                boundaries.split(&example.graphemes, run, &mut scratch, &mut learner, &mut ends);
-            }
+            let mut learner = Learner { boundaries, example: &example, weights, rules: &mut rules };
+            boundaries.tokenize(&example.graphemes, &mut scratch, &mut learner, &mut tokens);
         }
         rules
     };

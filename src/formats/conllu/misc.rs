@@ -3,6 +3,7 @@
 use crate::{
     Annotations, Layer, MultiwordToken, Options, Sentence, Word,
     formats::{iob, write_number, write_probability},
+    text::push_short,
 };
 use std::ops::Range;
 
@@ -44,11 +45,17 @@ impl<'a> Misc<'a> {
         self.finish(token.misc, space_after, token.span.clone(), out);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_word(&self, word: Word, space_after: bool, out: &mut String) {
         if self.keys.is_empty() && word.misc().is_empty() {
-            return if space_after { out.push_str("_\n") } else { out.push_str("SpaceAfter=No\n") };
+            let space = usize::from(space_after);
+            push_short::<16>(out, ("SpaceAfter=No\n_\n              ", 14 * space..14 + 2 * space));
+        } else {
+            self.write_items(word, space_after, out);
         }
+    }
+
+    fn write_items(&self, word: Word, space_after: bool, out: &mut String) {
         if let Some(probability) = word.head_probability() {
             out.push_str("HeadProbability=");
             write_probability(probability, out);

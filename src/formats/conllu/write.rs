@@ -5,8 +5,9 @@ use super::{
     read::{comment_value, marker_id},
 };
 use crate::{
-    Header, Id, Markup, OffsetUnit, Parsed, Part, Sentence,
+    Header, Id, Markup, OffsetUnit, Parsed, Part, Sentence, Tag,
     formats::{write_comment_id, write_comment_json, write_generated_id, write_number},
+    text::push_short,
 };
 
 /// Appends a batch as CoNLL-U, in which a document without words leaves no trace.
@@ -86,6 +87,17 @@ fn write_comments(header: &Header, sentence: Sentence, offsets: bool, out: &mut 
 }
 
 fn write_words(sentence: Sentence, misc: &Misc, out: &mut String) {
+    let labels = sentence.labels();
+    let [tags, deprels] = labels.spellings.conllu.get_or_init(|| {
+        [
+            labels
+                .tags
+                .iter()
+                .map(|Tag { upos, xpos, feats }| ["\t", upos, "\t", xpos, "\t", feats, "\t"].concat())
+                .collect(),
+            labels.deprels.iter().map(|deprel| ["\t", deprel, "\t_\t"].concat()).collect(),
+        ]
+    });
     let (mut tokens, mut covered) = (sentence.multiword_tokens().peekable(), 0);
     for word in sentence.words() {
         if let Some(token) = tokens.next_if(|token| token.words.start == word.id()) {
@@ -96,20 +108,26 @@ fn write_words(sentence: Sentence, misc: &Misc, out: &mut String) {
             out.extend(["\t", token.form, "\t_\t_\t_\t_\t_\t_\t_\t"]);
             misc.write_token(&token, sentence.word(covered - 1).space_after(), out);
         }
-        let tag = word.tag();
         write_number(word.id() as u64, out);
-        for column in [word.form(), word.lemma(), &tag.upos, &tag.xpos, &tag.feats] {
-            out.push('\t');
-            out.push_str(column);
-        }
         out.push('\t');
-        match word.head() {
-            Some(head) => write_number(head as u64, out),
-            None => out.push('_'),
-        }
+        push_short::<16>(out, word.form_within());
         out.push('\t');
-        out.push_str(word.deprel());
-        out.push_str("\t_\t");
-        misc.write_word(word, word.id() < covered || word.space_after(), out);
+        if word.has_lemma() {
+            push_short::<16>(out, word.lemma_within())
+        } else {
+            out.push('_')
+        }
+        match word.tag_number() {
+            Some(tag) => push_short::<96>(out, tags.locate(tag)),
+            None => out.push_str("\t_\t_\t_\t"),
+        }
+        match word.head().zip(word.deprel_number()) {
+            Some((head, deprel)) => {
+                write_number(head as u64, out);
+                push_short::<32>(out, deprels.locate(deprel));
+            }
+            None => out.push_str("_\t_\t_\t"),
+        }
+        misc.write_word(word, (word.id() < covered) | word.space_after(), out);
     }
 }

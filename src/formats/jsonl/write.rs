@@ -1,8 +1,10 @@
 //! Writes JSON Lines. A document comes in parts, so its start, sentences and end are written apart.
 
 use crate::{
-    Annotations, Header, Id, Options, Part, Phrase, Sentence, Word,
+    Annotations, Header, Id, Options, Part, Phrase, Sentence, Tag, Word,
+    document::Strings,
     formats::{write_document_number, write_number, write_probability, write_sentence_id},
+    text::push_short,
 };
 use std::ops::Range;
 
@@ -77,9 +79,20 @@ fn write_sentence(sentence: Sentence, out: &mut String) {
     out.push_str(if sentence.starts_paragraph() { ",\"starts_paragraph\":true" } else { "" });
     out.push_str(if sentence.is_cut() { ",\"cut\":true" } else { "" });
     write_list(",\"comments\":[", "]", sentence.comments(), out, write_string);
-    write_list(",\"words\":[", "]", sentence.words(), out, write_word);
+    let labels = sentence.labels();
+    let spellings = labels.spellings.jsonl.get_or_init(|| {
+        let tag = |Tag { upos, xpos, feats }: &Tag| fields([("upos", upos), ("xpos", xpos), ("feats", feats)]);
+        [
+            labels.tags.iter().map(tag).collect(),
+            labels.deprels.iter().map(|deprel| fields([("deprel", deprel)])).collect(),
+        ]
+    });
+    let is_plain = sentence.forms_and_lemmas().into_iter().all(is_plain);
+    write_list(",\"words\":[", "]", sentence.words(), out, |word, out| write_word(word, spellings, is_plain, out));
     write_list(",\"multiword_tokens\":[", "]", sentence.multiword_tokens(), out, |token, out| {
-        write_form(token.form, token.span, out);
+        out.push_str("{\"form\":");
+        write_string(token.form, out);
+        write_span(token.span, out);
         write_numbers([(",\"first\":", token.words.start as u64), (",\"last\":", token.words.end as u64 - 1)], out);
         write_misc(token.misc, out);
     });
@@ -97,7 +110,7 @@ fn write_phrase(
     scratch.clear();
     sentence.write_words(words.clone(), scratch);
     write_string(scratch, out);
-    write_numbers([(",\"start\":", span.start), (",\"end\":", span.end)], out);
+    write_span(span, out);
     write_numbers(
         [(",\"first\":", words.start as u64), (",\"last\":", words.end as u64 - 1), (",\"head\":", head as u64)],
         out,
@@ -105,7 +118,7 @@ fn write_phrase(
     out.push('}');
 }
 
-#[inline]
+#[inline(always)]
 fn write_numbers<const N: usize>(fields: [(&str, u64); N], out: &mut String) {
     for (key, number) in fields {
         out.push_str(key);
@@ -134,25 +147,40 @@ fn write_list<T>(
     out.push_str(if out.len() > start { closing } else { "" });
 }
 
+/// Each with a comma before it.
+fn fields<const N: usize>(fields: [(&str, &String); N]) -> String {
+    let mut text = String::new();
+    for (key, value) in fields {
+        text.extend([",\"", key, "\":"]);
+        write_string(value, &mut text);
+    }
+    text
+}
+
 #[inline]
-fn write_word(word: Word, out: &mut String) {
-    write_form(word.form(), word.span(), out);
-    let tag = word.tag();
+fn write_word(word: Word, [tags, deprels]: &[Strings; 2], is_plain: bool, out: &mut String) {
+    let write_text = |(text, bytes): (&str, Range<usize>), out: &mut String| {
+        if !is_plain {
+            return write_string(&text[bytes], out);
+        }
+        out.push('"');
+        push_short::<16>(out, (text, bytes));
+        out.push('"');
+    };
+    out.push_str("{\"form\":");
+    write_text(word.form_within(), out);
+    write_span(word.span(), out);
     // What was not asked for is left out.
     if word.has_lemma() {
         out.push_str(",\"lemma\":");
-        write_string(word.lemma(), out);
+        write_text(word.lemma_within(), out);
     }
-    if word.tag_number().is_some() {
-        for (key, value) in [(",\"upos\":", &tag.upos), (",\"xpos\":", &tag.xpos), (",\"feats\":", &tag.feats)] {
-            out.push_str(key);
-            write_string(value, out);
-        }
+    if let Some(tag) = word.tag_number() {
+        push_short::<128>(out, tags.locate(tag));
     }
-    if let Some(head) = word.head() {
+    if let Some((head, deprel)) = word.head().zip(word.deprel_number()) {
         write_numbers([(",\"head\":", head as u64)], out);
-        out.push_str(",\"deprel\":");
-        write_string(word.deprel(), out);
+        push_short::<32>(out, deprels.locate(deprel));
     }
     if let Some(probability) = word.head_probability() {
         out.push_str(",\"head_probability\":");
@@ -164,10 +192,8 @@ fn write_word(word: Word, out: &mut String) {
     write_misc(word.misc(), out);
 }
 
-#[inline]
-fn write_form(form: &str, span: Range<u64>, out: &mut String) {
-    out.push_str("{\"form\":");
-    write_string(form, out);
+#[inline(always)]
+fn write_span(span: Range<u64>, out: &mut String) {
     write_numbers([(",\"start\":", span.start), (",\"end\":", span.end)], out);
 }
 
@@ -180,9 +206,14 @@ fn write_misc(misc: &str, out: &mut String) {
     out.push('}');
 }
 
+/// Whether it needs no escapes.
+fn is_plain(text: &str) -> bool {
+    !text.bytes().fold(false, |escape, byte| escape | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
+}
+
 #[inline]
 fn write_string(text: &str, out: &mut String) {
-    if text.bytes().fold(false, |escape, byte| escape | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+    if !is_plain(text) {
         out.push_str(&serde_json::Value::from(text).to_string());
     } else {
         out.push('"');
