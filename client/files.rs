@@ -1,8 +1,12 @@
-//! Checks on the paths that a command is given.
+//! Checks and opens the paths that a command is given.
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::{Seek, SeekFrom},
+    path::{Path, PathBuf},
+};
 
 /// Fails now, not after hours of work, if `output` is one of the inputs or has no folder to be in.
 pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
@@ -34,4 +38,24 @@ pub fn check_replaceable(path: &Path, force: bool) -> Result<()> {
     let taken = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
     ensure!(force || !taken, "{} exists; add --force to replace it", path.display());
     Ok(())
+}
+
+/// Opens a file to go on after its first `length` bytes.
+pub fn open_at(path: &Path, length: u64) -> Result<File> {
+    let mut file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(length == 0)
+        .open(path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    if length > 0 {
+        ensure!(
+            file.metadata()?.len() >= length,
+            "cannot resume: {} is shorter than it was; --force without --resume starts again",
+            path.display()
+        );
+        file.set_len(length)?;
+        file.seek(SeekFrom::End(0))?;
+    }
+    Ok(file)
 }

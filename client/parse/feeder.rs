@@ -68,7 +68,7 @@ pub fn stages(engine: &Engine) -> &'static [Stage] {
     if matches!(engine, Engine::Local(_)) {
         &Stage::ALL[..=Stage::Write as usize]
     } else {
-        &[Stage::Read, Stage::Write]
+        &[Stage::Read, Stage::Compress, Stage::Write]
     }
 }
 

@@ -1,14 +1,18 @@
 //! `chunkpass parse`
 //!
 //! A [`plan`] pairs inputs with outputs. The [`feeder`]'s thread reads and submits batches, and the
-//! [`writer`] takes their results in order, while the [`workspace`]'s thread makes them durable.
+//! [`writer`] takes their results in order. Its segments pass through threads that [`compress`] them to the
+//! [`store`]'s thread, while the [`workspace`]'s makes them durable.
 
+mod assemble;
+mod compress;
 mod encode;
 mod feeder;
 mod flags;
 mod plan;
 mod report;
 mod shard;
+mod store;
 mod tally;
 mod workspace;
 mod writer;
@@ -22,6 +26,7 @@ use crossbeam_channel::bounded;
 use plan::Plan;
 use report::Report;
 use std::{process::ExitCode, sync::Arc, thread, time::Instant};
+use store::Store;
 use workspace::{Progress, Start, Workspace};
 use writer::Writer;
 
@@ -58,17 +63,26 @@ impl Parse {
                 (flags.clone(), plan.clone(), cores.clone(), progress.clone(), report.bar.clone());
             move || feeder::feed(&flags, &plan, (engine, options), &cores, &progress, &bar, &sender)
         });
-        let mut errors = 0;
-        let written = Writer::new(&flags, &plan, &cores, report, progress, checkpoints).and_then(|mut writer| {
+        // Compressing takes less than half of all the work.
+        let ((segments, to_store), mut errors) = (bounded(cores.count() / 2), 0);
+        let store = thread::spawn({
+            let (plan, cores, length) = (plan.clone(), cores.clone(), progress.stored_bytes);
+            move || Store::new(&plan, &cores, length, checkpoints).run(to_store)
+        });
+        let written = Writer::new(&flags, &plan, &cores, report, progress, segments).and_then(|mut writer| {
             while writer.progress.input < plan.inputs.len() {
                 let next = || tickets.recv().map_err(|_| Error::Internal)?.map(|ticket| ticket.wait()).transpose();
-                match cores.time(Stage::Write, Activity::Input, next)? {
-                    Some(encoded) => writer.write(&encoded).inspect_err(|_| errors = writer.progress.counts.errors)?,
-                    None => writer.end_input()?,
-                }
+                let written = match cores.time(Stage::Write, Activity::Input, next)? {
+                    Some(encoded) => writer.write(&encoded),
+                    None => writer.end_input(),
+                };
+                errors = writer.progress.counts.errors;
+                written?;
             }
             Ok((writer.report, writer.progress.counts))
         });
+        // A thread fails when a later one has, so the last one's error is the cause.
+        let written = store.join().map_err(|_| anyhow!(Error::Internal))?.and(written);
         if let Some(keeper) = keeper {
             keeper.join().map_err(|_| anyhow!(Error::Internal))??;
         }

@@ -1,6 +1,6 @@
 //! What a run tells its user: progress, errors, the closing summary and `--stats`.
 
-use super::{encode::OpenDocument, flags::Parse, plan::Plan};
+use super::{assemble::OpenDocument, flags::Parse, plan::Plan};
 use crate::{inputs::progress_bar, say};
 use chunkpass::{Activity, Cores, Header, Part, Problem, Stage};
 use indicatif::{HumanCount, ProgressBar};

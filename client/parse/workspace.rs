@@ -4,7 +4,7 @@
 //! only after the record lists it as finished. So a run can be killed at any point.
 
 use super::{
-    encode::OpenDocument,
+    assemble::OpenDocument,
     flags::{OutputFormat, Parse},
     plan::{Pieces, Plan},
     report::Counts,

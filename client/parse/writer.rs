@@ -1,74 +1,48 @@
-//! Writes results in order, and marks the points from which a run can be resumed.
+//! Takes results in order, divides them into files and segments, and marks the points from which a run can be resumed.
 
 use super::{
-    encode::{Assembler, Encoded},
+    assemble::Assembler,
+    compress,
+    encode::Encoded,
     flags::{OutputFormat, Parse},
     plan::Plan,
     report::Report,
-    workspace::{Checkpoint, Progress, draft},
+    store::{End, Piece, Segment},
+    workspace::{Checkpoint, Progress},
 };
-use anyhow::{Context, Result, bail, ensure};
-use chunkpass::{Activity, Cores, OffsetUnit, Part, Stage, formats::parquet::Joiner};
-use crossbeam_channel::Sender;
-use std::{
-    fs::File,
-    io::{self, Seek, SeekFrom, Write},
-    path::Path,
-};
+use crate::files::open_at;
+use anyhow::{Context, Result, anyhow, bail};
+use chunkpass::{Activity, Cores, OffsetUnit, Part, Stage, formats::parquet};
+use crossbeam_channel::{Sender, bounded};
+use std::{fs::File, io::Write, sync::Arc};
 
-/// Output between checkpoints, before compression. A run ends by waiting for the disk to take the
-/// last stretch, so it is short; but a Parquet row group should be larger.
-const CHECKPOINT_BYTES: u64 = 8 << 20;
-const PARQUET_CHECKPOINT_BYTES: u64 = 32 << 20;
-
-enum Sink {
-    /// A file in the workspace. Each Parquet segment in it follows its length.
-    Draft(File),
-    Stream(Box<dyn Write + Send>),
-    ParquetStream(Box<Joiner<Box<dyn Write + Send>>>),
-}
+/// Text between checkpoints, before compression. A run ends by waiting for the disk to take the last stretch, so it is short.
+const SEGMENT_BYTES: u64 = 8 << 20;
 
 pub struct Writer<'a> {
     plan: &'a Plan,
-    cores: &'a Cores,
+    cores: &'a Arc<Cores>,
     offsets: OffsetUnit,
     strict: bool,
     pub report: Report,
+    /// Of `stored_bytes`, it knows only how many an earlier run left in the open file.
     pub progress: Progress,
-    checkpoints: Option<Sender<Checkpoint>>,
+    segments: Sender<Segment>,
     errors: Option<File>,
-    open: Option<(Assembler, Sink)>,
-    since_checkpoint: u64,
-}
-
-/// Opens a file to go on after its first `length` bytes.
-fn open_at(path: &Path, length: u64) -> Result<File> {
-    let mut file = File::options()
-        .write(true)
-        .create(true)
-        .truncate(length == 0)
-        .open(path)
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    if length > 0 {
-        ensure!(
-            file.metadata()?.len() >= length,
-            "cannot resume: {} is shorter than it was; --force without --resume starts again",
-            path.display()
-        );
-        file.set_len(length)?;
-        file.seek(SeekFrom::End(0))?;
-    }
-    Ok(file)
+    /// For the open file, and for its open segment.
+    assembler: Option<Assembler>,
+    pieces: Option<Sender<Piece>>,
+    segment_bytes: u64,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(
         flags: &Parse,
         plan: &'a Plan,
-        cores: &'a Cores,
+        cores: &'a Arc<Cores>,
         report: Report,
         progress: Progress,
-        checkpoints: Option<Sender<Checkpoint>>,
+        segments: Sender<Segment>,
     ) -> Result<Self> {
         let errors = flags.errors.as_ref().map(|path| open_at(path, progress.errors_bytes)).transpose()?;
         Ok(Writer {
@@ -78,10 +52,11 @@ impl<'a> Writer<'a> {
             strict: flags.strict,
             report,
             progress,
-            checkpoints,
+            segments,
             errors,
-            open: None,
-            since_checkpoint: 0,
+            assembler: None,
+            pieces: None,
+            segment_bytes: 0,
         })
     }
 
@@ -95,10 +70,10 @@ impl<'a> Writer<'a> {
                 parts.by_ref().find_map(|(part, share)| self.add(encoded, part, share).transpose())
             });
             match pause.transpose()? {
-                Some(Pause::Checkpoint) => self.checkpoint(false)?,
-                Some(Pause::Split) => self.checkpoint(true)?,
+                Some(Pause::Checkpoint) => self.flush(true).and_then(|()| self.end_segment(false, None))?,
+                Some(Pause::Split) => self.end_file().and_then(|file| self.end_segment(true, Some(file)))?,
                 Some(Pause::Strict) => {
-                    self.flush(self.plan.format != OutputFormat::Parquet)?;
+                    self.flush(false)?;
                     bail!("stopped at the first error, as --strict asks");
                 }
                 None => self.flush(false)?,
@@ -112,20 +87,20 @@ impl<'a> Writer<'a> {
     pub fn end_input(&mut self) -> Result<()> {
         let (output, next) = (self.output(), self.progress.input + 1);
         let ends_output = next == self.plan.inputs.len() || self.plan.output_of(next) != output;
-        let mut ended = Ended::default();
+        let mut finished = None;
         if ends_output {
             // A split output needs no empty last piece.
-            if self.open.is_some() || self.progress.piece == 0 || self.progress.stored_bytes > 0 {
+            if self.assembler.is_some() || self.progress.piece == 0 || self.progress.stored_bytes > 0 {
                 self.open()?;
-                ended = self.end_segment(true)?;
+                finished = Some(self.end_file()?);
             }
             // Input of which nothing could be read gives no file, and so never replaces a good one.
             let (now, before) = (self.progress.counts, self.progress.counts_before);
-            ended.1.take_if(|_| now.documents == before.documents && now.errors > before.errors);
+            finished.take_if(|_| now.documents == before.documents && now.errors > before.errors);
             (self.progress.piece, self.progress.counts_before) = (0, now);
         }
         (self.progress.input, self.progress.position) = (self.progress.input + 1, None);
-        if ends_output { self.record(ended) } else { Ok(()) }
+        if ends_output { self.end_segment(true, finished) } else { Ok(()) }
     }
 
     fn output(&self) -> usize {
@@ -133,33 +108,19 @@ impl<'a> Writer<'a> {
     }
 
     fn open(&mut self) -> Result<()> {
-        if self.open.is_none() {
-            let (index, output) = (self.output(), &self.plan.outputs[self.output()]);
-            let sink = if let Some(workspace) = &self.plan.workspace {
-                Sink::Draft(open_at(&draft(workspace, index, self.progress.piece), self.progress.stored_bytes)?)
-            } else {
-                let stream: Box<dyn Write + Send> = match &output.path {
-                    Some(path) => {
-                        Box::new(File::options().append(true).open(path).with_context(|| self.cannot_write())?)
-                    }
-                    None => Box::new(io::stdout()),
-                };
-                if self.plan.format == OutputFormat::Parquet {
-                    Sink::ParquetStream(Box::new(Joiner::new(stream)?))
-                } else {
-                    Sink::Stream(stream)
-                }
-            };
-            self.open = Some((
-                Assembler::new(self.plan.format, output.compression, self.offsets, self.progress.stored_bytes == 0)?,
-                sink,
-            ));
+        let (format, output, fresh) = (self.plan.format, self.output(), self.progress.stored_bytes == 0);
+        self.assembler.get_or_insert_with(|| Assembler::new(format, self.offsets, fresh));
+        if self.pieces.is_none() {
+            let (sender, pieces) = compress::channel(format, self.plan.outputs[output].compression, self.cores)?;
+            self.send(&self.segments, Segment { file: Some((output, self.progress.piece)), pieces })?;
+            self.pieces = Some(sender);
         }
         Ok(())
     }
 
-    fn cannot_write(&self) -> String {
-        format!("cannot write {}", self.plan.file(self.output(), self.progress.piece).display())
+    /// If the store's thread has stopped, its error says why.
+    fn send<T>(&self, to: &Sender<T>, message: T) -> Result<()> {
+        self.cores.time(Stage::Write, Activity::Output, || to.send(message)).map_err(|_| anyhow!("stopped"))
     }
 
     fn add(&mut self, encoded: &Encoded, part: Part, share: std::ops::Range<usize>) -> Result<Option<Pause>> {
@@ -176,8 +137,8 @@ impl<'a> Writer<'a> {
             }
         }
         let words = part.sentences().map(|sentence| sentence.words().len() as u64).sum();
-        let (assembler, _) = self.open.as_mut().expect("the output is open");
-        let bytes = assembler.add(encoded, part, share, words, document)?;
+        let assembler = self.assembler.as_mut().expect("the output is open");
+        let bytes = assembler.add(encoded, part, share, words, document);
         document.words += words;
         self.report.count(part, words, document, counts);
         if part.is_last() {
@@ -185,77 +146,47 @@ impl<'a> Writer<'a> {
         }
         self.progress.position = Some(part.position());
         self.progress.plain_bytes += bytes;
-        self.since_checkpoint += bytes;
-        let due = if self.plan.format == OutputFormat::Parquet { PARQUET_CHECKPOINT_BYTES } else { CHECKPOINT_BYTES };
+        self.segment_bytes += bytes;
+        let due = if self.plan.format == OutputFormat::Parquet { parquet::Segment::BYTES } else { SEGMENT_BYTES };
         Ok(match self.plan.split_bytes {
             Some(limit) if part.is_last() && bytes > 0 && self.progress.plain_bytes >= limit => Some(Pause::Split),
-            _ => (part.ends_section() && self.since_checkpoint >= due).then_some(Pause::Checkpoint),
+            _ => (part.ends_section() && self.segment_bytes >= due).then_some(Pause::Checkpoint),
         })
     }
 
     fn flush(&mut self, whole: bool) -> Result<()> {
-        let (cores, parquet) = (self.cores, self.plan.format == OutputFormat::Parquet);
-        let Some((assembler, sink)) = &mut self.open else { return Ok(()) };
-        let mut bytes = cores.work(Stage::Write, || assembler.take(whole))?;
-        if bytes.is_empty() {
-            return Ok(());
-        } else if parquet && matches!(sink, Sink::Draft(_)) {
-            bytes.splice(..0, (bytes.len() as u64).to_le_bytes());
-        }
-        self.progress.stored_bytes += bytes.len() as u64;
-        // A pipe can block for any time, so no core is held for it.
-        let written = match sink {
-            Sink::Draft(file) => cores.work(Stage::Write, || file.write_all(&bytes)),
-            Sink::Stream(stream) => {
-                cores.time(Stage::Write, Activity::Output, || stream.write_all(&bytes).and_then(|()| stream.flush()))
-            }
-            Sink::ParquetStream(joiner) => cores.time(Stage::Write, Activity::Output, || joiner.append(bytes)),
-        };
-        written.with_context(|| self.cannot_write())
+        let ready = self.assembler.as_mut().map_or(vec![], |assembler| assembler.take(whole));
+        ready.into_iter().try_for_each(|piece| self.send(self.pieces.as_ref().expect("a segment is open"), piece))
     }
 
-    fn checkpoint(&mut self, ends_file: bool) -> Result<()> {
-        let ended = self.end_segment(ends_file)?;
-        self.record(ended)
-    }
-
-    /// Writes all that was added, as something that can be read whatever follows.
-    fn end_segment(&mut self, ends_file: bool) -> Result<Ended> {
-        self.open.iter_mut().filter(|_| ends_file).for_each(|(assembler, _)| assembler.finish());
+    /// Returns its output and number.
+    fn end_file(&mut self) -> Result<(usize, u32)> {
+        self.assembler.iter_mut().for_each(Assembler::finish);
         self.flush(true)?;
-        self.since_checkpoint = 0;
-        let file = match &self.open {
-            Some((_, Sink::Draft(file))) => Some(file.try_clone()?),
-            _ => None,
-        };
-        let finished = ends_file.then(|| (self.output(), self.progress.piece));
-        if ends_file {
-            if let Some((_, Sink::ParquetStream(joiner))) = self.open.take() {
-                joiner.finish().with_context(|| self.cannot_write())?;
-            }
-            (self.progress.piece, self.progress.stored_bytes, self.progress.plain_bytes) =
-                (self.progress.piece + 1, 0, 0);
-        }
-        Ok((file, finished))
+        let Progress { piece, stored_bytes, plain_bytes, .. } = &mut self.progress;
+        (self.assembler, *piece, *stored_bytes, *plain_bytes) = (None, *piece + 1, 0, 0);
+        Ok((self.output(), self.progress.piece - 1))
     }
 
-    fn record(&mut self, (file, finished): Ended) -> Result<()> {
-        let Some(checkpoints) = &self.checkpoints else { return Ok(()) };
+    /// Sends a checkpoint after all that was flushed.
+    fn end_segment(&mut self, ends_file: bool, finished: Option<(usize, u32)>) -> Result<()> {
         let errors = self
             .errors
             .as_ref()
             .filter(|file| file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0));
-        let files = file.into_iter().chain(errors.map(File::try_clone).transpose()?).collect();
+        let files = errors.map(File::try_clone).transpose()?.into_iter().collect();
         let checkpoint = Checkpoint { progress: self.progress.clone(), files, finished };
-        // If the workspace's thread has stopped, its error says why.
-        Ok(self.cores.time(Stage::Write, Activity::Output, || {
-            checkpoints.send(checkpoint).map_err(|_| io::Error::other("stopped"))
-        })?)
+        let sender = match self.pieces.take() {
+            Some(open) => open,
+            None => {
+                let (sender, pieces) = bounded(1);
+                self.send(&self.segments, Segment { file: None, pieces }).map(|()| sender)?
+            }
+        };
+        self.segment_bytes = 0;
+        self.send(&sender, Piece::End(End { checkpoint, ends_file }.into()))
     }
 }
-
-/// The draft that was written to, and its output and piece if it is finished.
-type Ended = (Option<File>, Option<(usize, u32)>);
 
 enum Pause {
     Checkpoint,

@@ -8,7 +8,7 @@
 from importlib.metadata import version
 
 from ._native import Document, Error, Phrase, Sentence, ServerError, Triple, Word, schema
-from ._parsers import Client, Parser
+from ._parsers import Client, Parser, Totals
 
 __version__ = version("chunkpass")
-__all__ = ["Client", "Document", "Error", "Parser", "Phrase", "Sentence", "ServerError", "Triple", "Word", "schema"]
+__all__ = ["Client", "Document", "Error", "Parser", "Phrase", "Sentence", "ServerError", "Totals", "Triple", "Word", "schema"]

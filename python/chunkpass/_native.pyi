@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import final
 
 import pyarrow
@@ -16,7 +16,9 @@ __all__ = [
     "ServerError",
     "Triple",
     "Word",
+    "parse_arrow",
     "schema",
+    "write_parquet",
 ]
 
 BUILT_IN: tuple[str, ...]
@@ -188,6 +190,10 @@ class Engine:
     ) -> Engine: ...
     def parse_short(self, text: str, id: str | None) -> Document | None: ...
     def documents(self) -> DocumentStream: ...
-    def parse_arrow(
-        self, tables: list[pyarrow.RecordBatch], text: str, id: str | None, keep: list[str] | None
-    ) -> list[pyarrow.RecordBatch]: ...
+
+_Columns = tuple[str, str | None, list[str] | None]
+
+def parse_arrow(engine: Engine, tables: list[pyarrow.RecordBatch], columns: _Columns) -> list[pyarrow.RecordBatch]: ...
+def write_parquet(
+    engine: Engine, batches: Iterable[list[pyarrow.RecordBatch]], columns: _Columns, path: str
+) -> list[int]: ...

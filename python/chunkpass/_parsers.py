@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _native
 from ._native import Document, Engine
@@ -20,6 +22,14 @@ Name = str | os.PathLike[str]
 _inherited: list[Engine] = []
 
 
+class Totals(NamedTuple):
+    """What was written. Every input row is a document, even one with errors."""
+
+    documents: int
+    words: int
+    errors: int
+
+
 def _names(names: str | Sequence[str]) -> list[str]:
     return names.split(",") if isinstance(names, str) else list(names)
 
@@ -29,18 +39,22 @@ def _anchored(name: Name) -> str:
     return os.fspath(name) if name in _native.BUILT_IN else os.path.abspath(name)
 
 
-def _table(batch: Any) -> pyarrow.Table:  # noqa: ANN401
+def _batches(batch: Any, columns: _native._Columns) -> list[pyarrow.RecordBatch]:  # noqa: ANN401
     import pyarrow
 
     is_pandas = type(batch).__module__.startswith("pandas")
     table = pyarrow.Table.from_pandas(batch, preserve_index=False) if is_pandas else pyarrow.table(batch)
+    text, id, keep = columns
+    for name in (text, id, *(keep or ())):
+        if name and name not in table.column_names and name.split(".")[0] not in table.column_names:
+            raise ValueError(f"there is no column {name!r}; the columns are: {', '.join(table.column_names)}")
     for at, column in enumerate(table.columns):
         try:
             column.validate(full=True)
         except pyarrow.ArrowInvalid:
             # Spark's strings can hold bad UTF-8. As bytes, that is a fault of its own row.
             table = table.set_column(at, table.field(at).name, column.cast(pyarrow.large_binary()))
-    return table
+    return list(table.to_batches())
 
 
 class _Base:
@@ -120,15 +134,29 @@ class _Base:
         """
         import pyarrow
 
-        table, keep = _table(batch), None if keep is None else _names(keep)
-        for name in (text, id, *(keep or ())):
-            if name and name not in table.column_names and name.split(".")[0] not in table.column_names:
-                raise ValueError(f"there is no column {name!r}; the columns are: {', '.join(table.column_names)}")
-        batches = self._engine().parse_arrow(table.to_batches(), text, id, keep)
-        result = pyarrow.Table.from_batches(batches, _native.schema())
-        if sum(chunk.true_count for chunk in result["last"].chunks) != len(table):
-            raise _native.Error(f"a column cannot be carried; leave it out with keep: {result['error'][-1]}")
-        return result
+        columns = (text, id, None if keep is None else _names(keep))
+        batches = _native.parse_arrow(self._engine(), _batches(batch, columns), columns)
+        return pyarrow.Table.from_batches(batches, _native.schema())
+
+    def write_parquet(
+        self,
+        batches: Iterable[object],
+        path: Name,
+        text: str = "text",
+        id: str | None = None,
+        keep: str | Sequence[str] | None = None,
+    ) -> Totals:
+        """Writes the rows that `parse_arrow` gives for each batch to a new file, which appears once it is whole."""
+        if os.path.lexists(path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(path))
+        if hasattr(batches, "columns"):
+            batches = [batches]
+        columns = (text, id, None if keep is None else _names(keep))
+        with tempfile.TemporaryDirectory(prefix=".chunkpass-", dir=Path(path).parent) as folder:
+            draft, tables = os.path.join(folder, "draft"), (_batches(batch, columns) for batch in batches)
+            totals = Totals(*_native.write_parquet(self._engine(), tables, columns, draft))
+            os.rename(draft, path)
+        return totals
 
 
 class Parser(_Base):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ._parsers import Parser
-from ._workers import Job
+from ._parsers import Name, Parser, Totals
+from ._workers import Job, write_folder
 
 if TYPE_CHECKING:
     import pyarrow
@@ -32,6 +33,37 @@ def parse(
     def chunkpass(batch: pyarrow.Table) -> Iterator[pyarrow.Table]:
         yield from job.parse(batch, cores)
 
+    return _map(dataset, chunkpass, cores, task_rows)
+
+
+def write_parquet(
+    dataset: Dataset,
+    folder: Name,
+    parser: Parser | None = None,
+    *,
+    text: str = "text",
+    id: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    cores: int = 1,
+    task_rows: int = 4096,
+) -> Totals:
+    """Runs `parse`, and has each task write its rows to a file in an empty folder that all nodes share."""
+    job = Job(parser, text, id, keep)
+
+    def run(drafts: Path) -> list[dict[str, Any]]:
+        def chunkpass(batch: pyarrow.Table) -> Iterator[pyarrow.Table]:
+            import pyarrow
+
+            yield pyarrow.table(job.write([batch], drafts, cores))
+
+        return _map(dataset, chunkpass, cores, task_rows).take_all()
+
+    return write_folder(folder, run)
+
+
+def _map(
+    dataset: Dataset, task: Callable[[pyarrow.Table], Iterator[pyarrow.Table]], cores: int, task_rows: int
+) -> Dataset:
     # Ray sizes blocks by bytes, and text is so small for its work that most cores would get none.
     blocks = dataset.repartition(target_num_rows_per_block=task_rows)
-    return blocks.map_batches(chunkpass, batch_format="pyarrow", batch_size=None, zero_copy_batch=True, num_cpus=cores)
+    return blocks.map_batches(task, batch_format="pyarrow", batch_size=None, zero_copy_batch=True, num_cpus=cores)

@@ -5,16 +5,9 @@ use crate::{
     stream::{DocumentStream, Stream},
     views::Document,
 };
-use arrow_array::RecordBatch;
-use arrow_pyarrow::PyArrowType;
-use arrow_schema::{ArrowError, Schema};
 use chunkpass::{
-    Annotations, Chunker, Cores, Header, Id, Kernel, Markup, Model, Options, Origin, Parsed, Parser, Pipeline,
-    formats::{
-        InputFormat, Reader,
-        jsonl::Fields,
-        parquet::{Documents, Sentences, rows_of},
-    },
+    Annotations, Chunker, Cores, Header, Id, Kernel, Markup, Model, Options, Origin, Parsed, Parser, Pipeline, Stage,
+    formats::InputFormat,
     service::{self, Client, Connection},
 };
 use clap::ValueEnum;
@@ -31,8 +24,8 @@ const SHORT_BYTES: usize = 32 << 10;
 
 #[pyclass(frozen, module = "chunkpass._native")]
 pub struct Engine {
-    options: Options,
-    markup: Markup,
+    pub options: Options,
+    pub markup: Markup,
     /// A local one starts its threads when it is first needed.
     engine: OnceLock<Arc<chunkpass::Engine>>,
     local: Option<Local>,
@@ -87,14 +80,16 @@ pub fn header(markup: Markup, id: Option<String>, documents_before: u64) -> Head
     }
 }
 
-/// The schema of our Parquet files.
-#[pyfunction]
-pub fn schema() -> PyArrowType<Schema> {
-    PyArrowType(Documents::schema().as_ref().clone())
-}
-
 impl Engine {
-    fn stream<T: Send + 'static>(&self, encode: fn(Parsed) -> T) -> Stream<T> {
+    /// Runs `work` on one of a local engine's cores, so that the caller's thread keeps to their number too.
+    pub fn work<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        match self.engine.get().map(AsRef::as_ref) {
+            Some(chunkpass::Engine::Local(pipeline)) => pipeline.cores().work(stage, work),
+            _ => work(),
+        }
+    }
+
+    pub fn stream<T: Send + 'static>(&self, encode: fn(Parsed) -> T) -> Stream<T> {
         let start = || {
             let Local { model, threads, .. } = self.local.as_ref().expect("a remote engine starts when it is made");
             Arc::new(chunkpass::Engine::Local(Pipeline::new(model.clone(), Kernel::default(), Cores::new(*threads))))
@@ -139,7 +134,12 @@ impl Engine {
         let token = if token.is_some() { token } else { service::read_token(None).map_err(raise)? };
         let (chunker, patience) = (request.chunker.unwrap_or_default(), Duration::from_secs(retry_seconds.into()));
         let connection = Connection { address, model, chunker, token, authority, patience, ..Connection::default() };
-        let client = py.detach(|| Client::connect(connection)).map_err(raise)?;
+        let connecting = std::thread::spawn(|| Client::connect(connection));
+        while !connecting.is_finished() {
+            py.check_signals()?;
+            py.detach(|| std::thread::sleep(Duration::from_millis(1)));
+        }
+        let client = connecting.join().unwrap_or(Err(chunkpass::Error::Internal)).map_err(raise)?;
         Ok(Engine { options, markup, engine: Arc::new(chunkpass::Engine::Remote(client)).into(), local: None })
     }
 
@@ -162,40 +162,5 @@ impl Engine {
 
     fn documents(&self) -> DocumentStream {
         DocumentStream::new(self.stream(Arc::new), self.markup)
-    }
-
-    fn parse_arrow(
-        &self,
-        py: Python,
-        tables: Vec<PyArrowType<RecordBatch>>,
-        text: String,
-        id: Option<String>,
-        keep: Option<Vec<String>>,
-    ) -> PyResult<Vec<PyArrowType<RecordBatch>>> {
-        if self.markup != Markup::Text {
-            return Err(PyValueError::new_err("parse_arrow reads running text, so it needs format=\"text\""));
-        }
-        let (fields, failed) = (Fields { text, id, keep, conditions: vec![] }, |error: ArrowError| {
-            crate::Error::new_err(error.to_string())
-        });
-        let rows = rows_of(tables.into_iter().map(|table| table.0).collect(), &fields);
-        let (mut reader, mut more) = (Reader::new(Ok(rows), "", InputFormat::Parquet, fields), true);
-        let mut stream = self.stream(|parsed| (Sentences::of(&parsed), parsed));
-        let (mut documents, mut output) = (Documents::new(self.options.offsets), vec![]);
-        loop {
-            py.detach(|| {
-                while more && !stream.is_full() {
-                    reader.fetch();
-                    more = reader.feed(&mut stream.batcher);
-                    if !more {
-                        stream.batcher.flush();
-                    }
-                }
-            });
-            let Some((sentences, parsed)) = stream.next(py)? else { break };
-            py.detach(|| documents.add(&parsed, &sentences, |table| output.push(table))).map_err(failed)?;
-        }
-        output.push(py.detach(|| documents.take()).map_err(failed)?);
-        Ok(output.into_iter().filter(|table| table.num_rows() > 0).map(PyArrowType).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod stream;
+mod tables;
 mod views;
 
 use pyo3::{exceptions::PyException, prelude::*};
@@ -21,8 +22,9 @@ mod _native {
     #[pymodule_export]
     use super::{
         Error, ServerError,
-        engine::{Engine, schema},
+        engine::Engine,
         stream::DocumentStream,
+        tables::{parse_arrow, schema, write_parquet},
         views::{Document, Phrase, Sentence, Triple, Word},
     };
     use pyo3::{prelude::*, types::PyTuple};

@@ -25,6 +25,11 @@ impl Strings {
         Strings { text, ends }
     }
 
+    /// What [`Self::new`] takes.
+    pub fn parts(&self) -> (&str, &[u32]) {
+        (&self.text, &self.ends)
+    }
+
     #[inline]
     pub fn push(&mut self, string: &str) {
         self.push_with(|text| text.push_str(string));

@@ -74,6 +74,7 @@ pub struct Labels {
 pub struct Spellings {
     pub conllu: OnceLock<[Strings; 2]>,
     pub jsonl: OnceLock<[Strings; 2]>,
+    pub arrow: OnceLock<[arrow_array::ArrayRef; 4]>,
 }
 
 impl Labels {

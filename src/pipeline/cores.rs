@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A step that text passes through. `Read` and `Write` run on the caller's threads.
+/// A step that text passes through. `Read`, `Compress` and `Write` run on the caller's threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Decompressing, finding records and making batches.
@@ -25,7 +25,9 @@ pub enum Stage {
     Outside,
     /// Joining the arcs, finding lemmas and encoding.
     Collate,
-    /// Compressing and writing.
+    /// Compressing, and encoding Parquet.
+    Compress,
+    /// Putting results in order, and writing them.
     Write,
     /// All of the stages at once, for a batch too small to be worth handing on.
     Express,
@@ -35,20 +37,21 @@ const STAGES: usize = Stage::ALL.len();
 
 impl Stage {
     /// Every stage, in order.
-    pub const ALL: [Stage; 8] = [
+    pub const ALL: [Stage; 9] = [
         Stage::Read,
         Stage::Split,
         Stage::Chunk,
         Stage::Inside,
         Stage::Outside,
         Stage::Collate,
+        Stage::Compress,
         Stage::Write,
         Stage::Express,
     ];
 
     /// Its name in lower case.
     pub fn name(self) -> &'static str {
-        ["read", "split", "chunk", "inside", "outside", "collate", "write", "express"][self as usize]
+        ["read", "split", "chunk", "inside", "outside", "collate", "compress", "write", "express"][self as usize]
     }
 }
 

@@ -1,11 +1,13 @@
 //! A batch's sentences as nested Arrow arrays.
 
-use crate::{Layer, MultiwordToken, Options, Parsed, Sentence, Word, formats::write_sentence_id};
-use arrow_array::{
-    Array, ArrayRef, BooleanArray, Float32Array, Int32Array, Int64Array, ListArray, StringArray, StructArray,
+use super::arrays::{column, dictionary, flags, lists, numbers, offsets, strings, structs};
+use crate::{
+    Layer, MultiwordToken, Options, Parsed, Sentence, Tag, Word,
+    document::{Analysis, Strings},
+    formats::write_sentence_id,
+    model::Labels,
 };
-use arrow_buffer::OffsetBuffer;
-use arrow_schema::Field;
+use arrow_array::{ArrayRef, Float32Array, Int32Array};
 use std::sync::Arc;
 
 /// The sentences of a batch, ready for [`Documents`](super::Documents).
@@ -14,33 +16,22 @@ pub struct Sentences(pub(super) ArrayRef);
 impl Sentences {
     /// Converts a batch. It is the costly part of making rows, and can run on any thread.
     pub fn of(parsed: &Parsed) -> Self {
-        let mut ids = vec![];
+        let mut ids = Strings::default();
         for part in parsed.parts() {
-            ids.extend(part.sentences().map(|sentence| {
-                let mut id = String::new();
-                write_sentence_id(part.header(), sentence, &mut id);
-                id
-            }));
+            part.sentences().for_each(|sentence| ids.push_with(|id| write_sentence_id(part.header(), sentence, id)));
         }
-        Sentences::from_list(&ids, &parsed.sentences().collect::<Vec<_>>(), parsed.options())
+        let sentences: Vec<_> = parsed.sentences().collect();
+        Sentences::from_list(&ids, &sentences, words(&sentences, &parsed.analysis, &parsed.labels), parsed.options())
     }
 
-    pub(super) fn from_list(ids: &[String], sentences: &[Sentence], options: &Options) -> Self {
-        let words: Vec<Word> = sentences.iter().flat_map(|sentence| sentence.words()).collect();
-        let words = structs([
-            ("form", strings(&words, |word| word.form())),
-            ("start", offsets(&words, |word| word.span().start)),
-            ("end", offsets(&words, |word| word.span().end)),
-            ("lemma", strings(&words, |word| word.lemma())),
-            ("upos", strings(&words, |word| &word.tag().upos)),
-            ("xpos", strings(&words, |word| &word.tag().xpos)),
-            ("feats", strings(&words, |word| &word.tag().feats)),
-            ("head", Arc::new(words.iter().map(|word| word.head().map(|head| head as i32)).collect::<Int32Array>())),
-            ("deprel", strings(&words, |word| word.deprel())),
-            ("head_probability", Arc::new(words.iter().map(|word| word.head_probability()).collect::<Float32Array>())),
-            ("space_after", flags(&words, |word| word.space_after())),
-            ("misc", strings(&words, |word| word.misc())),
-        ]);
+    pub(super) fn none() -> Self {
+        let words = words(&[], &Analysis::default(), &Labels::default());
+        Sentences::from_list(&Strings::default(), &[], words, &Options::default())
+    }
+
+    fn from_list(ids: &Strings, sentences: &[Sentence], words: ArrayRef, options: &Options) -> Self {
+        let mut texts = Strings::default();
+        sentences.iter().for_each(|sentence| texts.push_with(|text| sentence.write_text(text)));
         let tokens: Vec<MultiwordToken> = sentences.iter().flat_map(|sentence| sentence.multiword_tokens()).collect();
         let tokens = structs([
             ("form", strings(&tokens, |token| token.form)),
@@ -61,8 +52,8 @@ impl Sentences {
             (layer.name(), phrases(sentences, Some(layer).filter(|layer| options.layers().contains(layer))))
         };
         Sentences(structs([
-            ("id", strings(ids, |id| id.as_str())),
-            ("text", strings(sentences, |sentence| sentence.text())),
+            ("id", column(ids)),
+            ("text", column(&texts)),
             ("starts_paragraph", flags(sentences, |sentence| sentence.starts_paragraph())),
             ("cut", flags(sentences, |sentence| sentence.is_cut())),
             (
@@ -77,6 +68,46 @@ impl Sentences {
             ("triples", lists(sentences, |sentence| sentence.triples().count(), triples)),
         ]))
     }
+}
+
+/// All the words of a batch, which its sentences cover.
+fn words(sentences: &[Sentence], Analysis { words: given, annotation }: &Analysis, labels: &Labels) -> ArrayRef {
+    let mut words: Vec<Word> = Vec::with_capacity(given.len() as usize);
+    sentences.iter().for_each(|sentence| words.extend(sentence.words()));
+    let [upos, xpos, feats, deprels] = labels.spellings.arrow.get_or_init(|| {
+        let of_tags = |name: fn(&Tag) -> &str| column(&labels.tags.iter().map(name).chain(["_"]).collect());
+        let deprels = column(&labels.deprels.iter().map(String::as_str).chain(["_"]).collect());
+        [of_tags(|tag| &tag.upos), of_tags(|tag| &tag.xpos), of_tags(|tag| &tag.feats), deprels]
+    });
+    let tags = |names| dictionary(&words, |word| word.tag_number(), names);
+    let lemmas = match words.iter().all(|word| word.has_lemma()) {
+        true => column(&annotation.lemmas),
+        false => strings(&words, |word| word.lemma()),
+    };
+    let heads = match annotation.heads.is_empty() {
+        true => Int32Array::new_null(words.len()),
+        false => Int32Array::from_iter_values(annotation.heads.iter().map(|&head| head.into())),
+    };
+    let probabilities = match annotation.probabilities.is_empty() {
+        true => Float32Array::new_null(words.len()),
+        false => annotation.probabilities.clone().into(),
+    };
+    let mut misc = given.misc.clone();
+    misc.push("");
+    structs([
+        ("form", column(&given.forms)),
+        ("start", offsets(&words, |word| word.span().start)),
+        ("end", offsets(&words, |word| word.span().end)),
+        ("lemma", lemmas),
+        ("upos", tags(upos)),
+        ("xpos", tags(xpos)),
+        ("feats", tags(feats)),
+        ("head", Arc::new(heads)),
+        ("deprel", dictionary(&words, |word| word.deprel_number(), deprels)),
+        ("head_probability", Arc::new(probabilities)),
+        ("space_after", flags(&words, |word| word.space_after())),
+        ("misc", dictionary(&(0..words.len()).collect::<Vec<_>>(), |&word| Some(word), &column(&misc))),
+    ])
 }
 
 /// A list for each sentence, which is empty without a layer.
@@ -98,35 +129,4 @@ fn phrases(sentences: &[Sentence], layer: Option<Layer>) -> ArrayRef {
         ("head", numbers(&all, |(_, phrase)| phrase.head)),
     ]);
     lists(&each, Vec::len, columns)
-}
-
-pub(super) fn strings<'a, T, S: AsRef<str>>(items: &'a [T], value: impl Fn(&'a T) -> S) -> ArrayRef {
-    Arc::new(StringArray::from_iter_values(items.iter().map(value)))
-}
-
-/// Numbers are signed, since Spark has no others.
-pub(super) fn offsets<T>(items: &[T], value: impl Fn(&T) -> u64) -> ArrayRef {
-    Arc::new(Int64Array::from_iter_values(items.iter().map(|item| value(item) as i64)))
-}
-
-pub(super) fn numbers<T>(items: &[T], value: impl Fn(&T) -> usize) -> ArrayRef {
-    Arc::new(Int32Array::from_iter_values(items.iter().map(|item| value(item) as i32)))
-}
-
-pub(super) fn flags<T>(items: &[T], value: impl Fn(&T) -> bool) -> ArrayRef {
-    Arc::new(BooleanArray::from(items.iter().map(value).collect::<Vec<_>>()))
-}
-
-pub(super) fn lists<T>(items: &[T], length: impl Fn(&T) -> usize, values: ArrayRef) -> ArrayRef {
-    let field = Arc::new(Field::new("element", values.data_type().clone(), false));
-    Arc::new(ListArray::new(field, OffsetBuffer::from_lengths(items.iter().map(length)), values, None))
-}
-
-pub(super) fn structs<const N: usize>(columns: [(&str, ArrayRef); N]) -> ArrayRef {
-    let field = |name: &str, column: &ArrayRef| {
-        Arc::new(Field::new(name, column.data_type().clone(), name.starts_with("head") || name == "error"))
-    };
-    Arc::new(StructArray::from(
-        columns.into_iter().map(|(name, column)| (field(name, &column), column)).collect::<Vec<_>>(),
-    ))
 }

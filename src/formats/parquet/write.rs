@@ -1,50 +1,66 @@
-//! Writes Parquet in two steps. [`Rows`] makes segments, small files that are complete on their
-//! own, so that a run can be resumed after any. [`Joiner`] copies them into one file.
+//! Writes Parquet in two steps. A [`Segment`] is a small file that is complete on its own, so that
+//! several can be encoded at once and a run resumed after any. [`Joiner`] copies them into one file.
 
-use super::Documents;
-use crate::{OffsetUnit, Part};
+use super::{Documents, Rows};
 use parquet::{
     arrow::ArrowWriter,
-    basic::{Compression, ZstdLevel},
+    basic::{Compression, Encoding, ZstdLevel},
     column::writer::ColumnCloseResult,
     file::{
         metadata::ParquetMetaDataReader,
         properties::{EnabledStatistics, WriterProperties},
         writer::SerializedFileWriter,
     },
+    schema::types::ColumnPath,
 };
 use std::io::{self, Write};
 
-/// Encodes rows into a segment.
-pub struct Rows {
-    /// The rows that are not encoded yet.
-    pub documents: Documents,
-    writer: ArrowWriter<Vec<u8>>,
-}
+/// Until a page is full, the library holds eight bytes for each of its values. Small ones stay in the cache.
+const PAGE_BYTES: usize = 64 << 10;
 
-fn segment_writer() -> io::Result<ArrowWriter<Vec<u8>>> {
-    let properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
-        .set_statistics_enabled(EnabledStatistics::None);
-    Ok(ArrowWriter::try_new(vec![], Documents::schema(), Some(properties.build()))?)
-}
+/// Encodes rows as one row group.
+pub struct Segment(ArrowWriter<Vec<u8>>, u64);
 
-impl Rows {
-    /// Each row will name the unit of its `offsets`.
-    pub fn new(offsets: OffsetUnit) -> io::Result<Self> {
-        Ok(Rows { documents: Documents::new(offsets), writer: segment_writer()? })
+impl Segment {
+    /// A row group should hold about this much, as [`Documents::extend`] counts it.
+    pub const BYTES: u64 = 32 << 20;
+
+    /// Starts one.
+    pub fn new() -> io::Result<Self> {
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::None)
+            .set_data_page_size_limit(PAGE_BYTES);
+        // These hardly ever repeat.
+        for (column, encoding) in [
+            ("id", Encoding::PLAIN),
+            ("text", Encoding::PLAIN),
+            ("words.list.element.start", Encoding::DELTA_BINARY_PACKED),
+            ("words.list.element.end", Encoding::DELTA_BINARY_PACKED),
+        ] {
+            let path =
+                ColumnPath::new(format!("sentences.list.element.{column}").split('.').map(String::from).collect());
+            properties =
+                properties.set_column_dictionary_enabled(path.clone(), false).set_column_encoding(path, encoding);
+        }
+        let schema = Rows::default().numbered().map_err(io::Error::other)?.schema();
+        Ok(Segment(ArrowWriter::try_new(vec![], schema, Some(properties.build()))?, 0))
     }
 
-    /// As [`Documents::end_row`].
-    pub fn end_row(&mut self, part: Part, number: usize, errors: u64) -> io::Result<()> {
-        let full = self.documents.end_row(part, number, errors).map_err(io::Error::other)?;
-        Ok(full.map_or(Ok(()), |table| self.writer.write(&table))?)
+    /// Adds rows.
+    pub fn write(&mut self, rows: Rows) -> io::Result<()> {
+        self.1 += rows.size;
+        Ok(self.0.write(&rows.numbered().map_err(io::Error::other)?)?)
     }
 
-    /// The rows so far as a Parquet file. No row may be open.
-    pub fn take_segment(&mut self) -> io::Result<Vec<u8>> {
-        self.writer.write(&self.documents.take().map_err(io::Error::other)?)?;
-        Ok(std::mem::replace(&mut self.writer, segment_writer()?).into_inner()?)
+    /// Whether it holds [`Self::BYTES`].
+    pub fn is_full(&self) -> bool {
+        self.1 >= Segment::BYTES
+    }
+
+    /// The bytes for [`Joiner::append`].
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        Ok(self.0.into_inner()?)
     }
 }
 
@@ -63,7 +79,7 @@ impl<W: Write + Send> Joiner<W> {
         ))
     }
 
-    /// Appends what [`Rows::take_segment`] gave.
+    /// Appends what [`Segment::finish`] gave.
     pub fn append(&mut self, segment: Vec<u8>) -> io::Result<()> {
         let segment = bytes::Bytes::from(segment);
         for group in ParquetMetaDataReader::new().parse_and_finish(&segment)?.row_groups() {

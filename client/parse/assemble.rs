@@ -1,0 +1,119 @@
+//! Joins the encoded parts of documents, in order.
+
+use super::{
+    encode::{Body, Encoded},
+    flags::OutputFormat,
+    store::Piece,
+    tally::Tally,
+};
+use chunkpass::{
+    OffsetUnit, Part,
+    formats::{
+        conllu, jsonl,
+        parquet::{Documents, Rows},
+        pictures::html,
+        tables,
+    },
+};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// What the parts of the open document have brought so far.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct OpenDocument {
+    pub words: u64,
+    pub errors: u64,
+    /// Parquet rows.
+    rows: usize,
+}
+
+/// One for each file.
+pub struct Assembler {
+    format: OutputFormat,
+    text: String,
+    documents: Documents,
+    full: Vec<Rows>,
+    tally: Tally,
+}
+
+impl Assembler {
+    /// A `fresh` output starts with its heading, if it has one.
+    pub fn new(format: OutputFormat, offsets: OffsetUnit, fresh: bool) -> Self {
+        let heading = match format {
+            OutputFormat::Triples if fresh => tables::TRIPLES_HEADING,
+            OutputFormat::Html if fresh => html::HEADING,
+            OutputFormat::Matches(_) if fresh => tables::MATCHES_HEADING,
+            _ => "",
+        };
+        let (documents, tally) = (Documents::new(offsets), Tally::default());
+        Assembler { format, text: heading.into(), documents, full: vec![], tally }
+    }
+
+    /// Adds a part with so many `words`, which `document` does not count yet, though it does its
+    /// errors. Returns its size before compression.
+    pub fn add(
+        &mut self,
+        encoded: &Encoded,
+        part: Part,
+        share: Range<usize>,
+        words: u64,
+        document: &mut OpenDocument,
+    ) -> u64 {
+        let (header, before) = (part.header(), self.text.len());
+        // A record of which nothing could be read is an error, not an empty document.
+        let rejected = document.words + words == 0 && (document.errors > 0 || !part.is_last());
+        match &encoded.body {
+            Body::Arrow(sentences) if rejected => {
+                self.documents.extend(part, sentences, share);
+                if part.is_last() {
+                    self.documents.drop_row();
+                }
+            }
+            _ if rejected => {}
+            // Counts take no room until the end, so there is no checkpoint within their output.
+            _ if matches!(self.format, OutputFormat::Count | OutputFormat::Frequencies) => {
+                self.tally.add(part, self.format)
+            }
+            Body::Arrow(sentences) => {
+                let size = self.documents.extend(part, sentences, share);
+                if part.ends_section() {
+                    self.full.extend(self.documents.end_row(part, document.rows, document.errors));
+                    document.rows += 1;
+                }
+                return size;
+            }
+            Body::Text(text) if self.format == OutputFormat::Jsonl => {
+                match document.words {
+                    0 => jsonl::write_start(header, part.options(), &mut self.text),
+                    _ => self.text.push_str(if words > 0 { "," } else { "" }),
+                }
+                self.text.push_str(&text[share]);
+                if part.is_last() {
+                    jsonl::write_end(document.errors, &mut self.text);
+                }
+            }
+            Body::Text(text) => {
+                if self.format == OutputFormat::Conllu && document.words == 0 && document.errors > 0 {
+                    conllu::write_lost_start(part, &mut self.text);
+                }
+                self.text.push_str(&text[share]);
+            }
+        }
+        (self.text.len() - before) as u64
+    }
+
+    /// Adds what ends the output.
+    pub fn finish(&mut self) {
+        std::mem::take(&mut self.tally).write(self.format, &mut self.text);
+    }
+
+    /// The pieces that are ready. With `whole`, all that was added.
+    pub fn take(&mut self, whole: bool) -> Vec<Piece> {
+        if self.format == OutputFormat::Parquet {
+            return self.full.drain(..).chain(whole.then(|| self.documents.take())).map(Piece::Rows).collect();
+        }
+        let next = String::with_capacity(self.text.len() * 5 / 4);
+        let text = std::mem::replace(&mut self.text, next);
+        if text.is_empty() { vec![] } else { vec![Piece::Bytes(text.into_bytes())] }
+    }
+}
