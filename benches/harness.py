@@ -1,11 +1,13 @@
 """What the benchmarks share: running the release build as a user would, on Linux."""
 
+import functools
+import json
 import os
 import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,9 +55,33 @@ def parse(arguments: Arguments, cores: int = len(CORES), *, errors: int = 0) -> 
         return Run(int(summary[1]), seconds, int(peak.read()) * 1.024e-3)
 
 
+@functools.cache
+def _driver() -> str:
+    built = ["cargo", "build", "--release", "--bench", "drive", "--message-format", "json"]
+    lines = subprocess.run(built, cwd=ROOT, check=True, capture_output=True).stdout.splitlines()
+    return str(next(line["executable"] for line in map(json.loads, lines) if "/drive-" in str(line.get("executable"))))
+
+
+def drive(arguments: Arguments, cores: int) -> Run:
+    """Runs drive.rs, which times its own calls."""
+    words, seconds = output(pinned(cores, [_driver(), *arguments])).split()
+    return Run(int(words), float(seconds), 0)
+
+
 def median(runs: Iterable[Run]) -> Run:
     ordered = sorted(runs, key=lambda run: run.seconds)
     return ordered[len(ordered) // 2]
+
+
+def timed(work: Callable[[], object], repeats: int = 1) -> float:
+    """The median, in seconds."""
+
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return sorted(once() for _ in range(repeats))[repeats // 2]
 
 
 def output(arguments: Arguments) -> str:
@@ -72,9 +98,9 @@ def decompressed(path: Path) -> bytes:
 
 
 @contextmanager
-def server(cores: int) -> Iterator[str]:
+def server(cores: int, *flags: str) -> Iterator[str]:
     """The address of a server that runs for the length of the block."""
-    command = pinned(cores, [f"{CHUNKPASS}-server", "--listen", "127.0.0.1:0"])
+    command = pinned(cores, [f"{CHUNKPASS}-server", "--listen", "127.0.0.1:0", *flags])
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield next(line.split()[-1] for line in process.stderr or [] if line.startswith("listening on"))

@@ -7,28 +7,18 @@ import argparse
 import json
 import os
 import re
-import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import chunkpass
 import pyarrow
 import pyarrow.parquet
-from harness import CORES, build, decompressed, median, parse
+from harness import CORES, build, decompressed, median, parse, timed
 
 CLUSTER_COPIES = 10
-
-
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(repeats))
 
 
 def views(texts: list[str]) -> None:
@@ -50,15 +40,15 @@ def views(texts: list[str]) -> None:
         )
 
     list(nlp.pipe(paragraphs[:50]))
-    times = {"ours": seconds(ours, 3), "theirs": seconds(theirs)}
+    times = {"ours": timed(ours, 3), "theirs": timed(theirs)}
     speed, peer = (counts[name] / times[name] for name in times)
     print(f"pipe, one core: {speed:,.0f} words/s, {speed / peer:.0f} x spaCy's {peer:,.0f}")
-    print(f"one sentence: {1e6 * seconds(lambda: parser.parse('They hid the letter on the shelf.'), 2001):.0f} µs")
+    print(f"one sentence: {1e6 * timed(lambda: parser.parse('They hid the letter on the shelf.'), 2001):.0f} µs")
     os.sched_setaffinity(0, CORES)
 
 
 def compare(name: str, work: Callable[[], object], corpus: Path, repeats: int) -> None:
-    took, shares = seconds(work, repeats), []
+    took, shares = timed(work, repeats), []
     for to in ["parquet", "conllu"]:
         run = median(parse([corpus, "--to", to]) for _ in range(repeats))
         shares.append(f"{run.seconds / took:.0%} of the command line to {to}")
@@ -69,16 +59,19 @@ def on_ray(small: Path, large: Path, out: Path) -> None:
     import chunkpass.ray
     import ray
 
-    def job(corpus: Path) -> None:
-        chunkpass.ray.parse(ray.data.read_parquet(str(corpus))).write_parquet(
-            str(out), compression="zstd", write_statistics=False
-        )
+    def by_us(corpus: Path) -> None:
+        chunkpass.ray.write_parquet(ray.data.read_parquet(str(corpus)), tempfile.mkdtemp(dir=out))
+
+    def by_ray(corpus: Path) -> None:
+        parsed = chunkpass.ray.parse(ray.data.read_parquet(str(corpus)))
+        parsed.write_parquet(tempfile.mkdtemp(dir=out), compression="zstd", write_statistics=False)
 
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray.init(num_cpus=len(CORES), include_dashboard=False, logging_level="error", _node_ip_address="127.0.0.1")
     ray.data.DataContext.get_current().enable_progress_bars = False
-    job(small)
-    compare("Ray, to Parquet", lambda: job(large), large, 1)
+    for name, job in [("Ray, write_parquet", by_us), ("Ray, parse and its own writer", by_ray)]:
+        job(small)
+        compare(name, partial(job, large), large, 1)
     ray.shutdown()
 
 
@@ -86,17 +79,24 @@ def on_spark(small: Path, large: Path, out: Path) -> None:
     import chunkpass.spark
     from pyspark.sql import SparkSession
 
-    def job(corpus: Path, sink: str) -> None:
+    def by_us(corpus: Path) -> None:
+        chunkpass.spark.write_parquet(spark.read.parquet(str(corpus)), tempfile.mkdtemp(dir=out))
+
+    def by_spark(sink: str, corpus: Path) -> None:
         frame = chunkpass.spark.parse(spark.read.parquet(str(corpus)))
-        frame.write.format(sink).mode("overwrite").option("compression", "zstd").save(str(out))
+        frame.write.format(sink).mode("overwrite").option("compression", "zstd").save(tempfile.mkdtemp(dir=out))
 
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     builder = SparkSession.builder.master(f"local[{len(CORES)}]").config("spark.ui.showConsoleProgress", "false")
     with builder.config("spark.ui.enabled", "false").config("spark.driver.memory", "4g").getOrCreate() as spark:
-        job(small, "noop")
-        compare("Spark, to its own rows", lambda: job(large, "noop"), large, 1)
-        job(small, "parquet")
-        compare("Spark, to Parquet", lambda: job(large, "parquet"), large, 1)
+        jobs: dict[str, Callable[[Path], None]] = {
+            "Spark, write_parquet": by_us,
+            "Spark, parse to its own rows": partial(by_spark, "noop"),
+            "Spark, parse and its own writer": partial(by_spark, "parquet"),
+        }
+        for name, job in jobs.items():
+            job(small)
+            compare(name, partial(job, large), large, 1)
 
 
 def main() -> None:
@@ -120,7 +120,7 @@ def main() -> None:
             compare("parse_arrow", lambda: parser.parse_arrow(table), small / "0.parquet", 5)
         for name, run in [("ray", on_ray), ("spark", on_spark)]:
             if name in arguments.parts:
-                run(small, large, Path(folder, name))
+                run(small, large, Path(folder))
 
 
 if __name__ == "__main__":

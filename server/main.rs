@@ -36,7 +36,7 @@ struct Flags {
     /// Cores to parse on [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// avx512, avx2 or portable; all give the same results [default: the fastest]
+    /// avx512, avx2, neon or portable; all give the same results [default: the fastest]
     #[arg(long, value_name = "NAME")]
     kernel: Option<Kernel>,
     /// The server's certificate chain, in PEM; turns TLS on

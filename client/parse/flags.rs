@@ -29,7 +29,7 @@ pub struct Parse {
     /// Cores to use [default: all]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
-    /// avx512, avx2 or portable; all give the same results [default: the fastest]
+    /// avx512, avx2, neon or portable; all give the same results [default: the fastest]
     #[arg(long, value_name = "NAME", conflicts_with = "server")]
     pub kernel: Option<Kernel>,
     /// Print the speed, the size of chunks, and each stage's busy time and waits

@@ -11,4 +11,16 @@ from ._native import Document, Error, Phrase, Sentence, ServerError, Triple, Wor
 from ._parsers import Client, Parser, Totals
 
 __version__ = version("chunkpass")
-__all__ = ["Client", "Document", "Error", "Parser", "Phrase", "Sentence", "ServerError", "Totals", "Triple", "Word", "schema"]
+__all__ = [
+    "Client",
+    "Document",
+    "Error",
+    "Parser",
+    "Phrase",
+    "Sentence",
+    "ServerError",
+    "Totals",
+    "Triple",
+    "Word",
+    "schema",
+]

@@ -88,6 +88,23 @@ def test_parse_arrow_gives_the_rows_of_the_command_line(make, corpus):
     assert make().parse_arrow(batch.slice(0, 0), text="body").num_rows == 0
 
 
+def test_write_parquet_gives_the_same_rows_in_a_file_that_is_whole_or_absent(make, corpus, tmp_path):
+    parser, table, path = make(), pyarrow.parquet.read_table(corpus[0]), tmp_path / "out.parquet"
+
+    def failing():
+        yield table
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        parser.write_parquet(failing(), path)
+    assert list(tmp_path.iterdir()) == []
+    totals = parser.write_parquet(table.to_batches(7), path)
+    check_rows(pyarrow.parquet.read_table(path), corpus[1])
+    assert (totals.documents, totals.errors) == (len(table), 1)
+    with pytest.raises(FileExistsError):
+        parser.write_parquet(table, path)
+
+
 def test_odd_columns_cost_no_rows():
     texts = pyarrow.array([b"\xff a", b"Tides turn."]).view(pyarrow.string())
     ids = pyarrow.array([bytes(16), bytes(15) + b"\5"], pyarrow.uuid())

@@ -4,7 +4,7 @@ pub mod bio;
 mod roles;
 
 use crate::{Kernel, Model, Options, model::stages::ChunkerKind, shallow::rules::Rule, tagger::Tagged};
-use std::{hint::select_unpredictable, ops::Range};
+use std::ops::Range;
 
 /// A word's place in its chunk, in the order of the network's outputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,24 +99,24 @@ fn parts_of_speech(model: &Model, tagged: &Tagged) -> Vec<u16> {
 /// A wrong chunk costs arcs that no parser can mend, so one with an unsure word is dissolved into
 /// single words, as are words whose roles fit no chunk.
 fn form_chunks(sentence: Range<u32>, role: impl Fn(u32) -> (Role, bool), chunks: &mut Vec<Chunk>) {
-    // Roles change at almost every word, so a chunk is written at each, and kept or not without a branch.
-    let mut count = chunks.len();
-    chunks.resize(count + sentence.len(), Chunk::single(0));
-    let (mut start, mut head, mut sure) = (sentence.start, None, true);
-    for word in sentence.clone() {
-        let ((this, is_sure), next) = (role(word), role((word + 1).min(sentence.end - 1)).0);
-        let ends = (word + 1 == sentence.end) | ((this != Role::LeftOfHead) & (next != Role::RightOfHead));
-        (head, sure) = (select_unpredictable(this == Role::Head, Some(word), head), sure & is_sure);
-        if ends & !(sure & head.is_some()) {
-            for single in start..word {
-                chunks[count] = Chunk::single(single);
-                count += 1;
+    let mut word = sentence.start;
+    while word < sentence.end {
+        let (start, mut sure) = (word, true);
+        let mut take = |wanted, most| {
+            let from = word;
+            while word < sentence.end && word - from < most && role(word).0 == wanted {
+                sure &= role(word).1;
+                word += 1;
             }
-            (start, head) = (word, Some(word));
+            from..word
+        };
+        take(Role::LeftOfHead, u32::MAX);
+        let head = take(Role::Head, 1);
+        take(Role::RightOfHead, u32::MAX);
+        if sure && !head.is_empty() {
+            chunks.push(Chunk { words: start..word, head: head.start });
+        } else {
+            chunks.extend((start..word).map(Chunk::single));
         }
-        chunks[count] = Chunk { words: start..word + 1, head: head.unwrap_or(word) };
-        count += usize::from(ends);
-        (start, head, sure) = select_unpredictable(ends, (word + 1, None, true), (start, head, sure));
     }
-    chunks.truncate(count);
 }

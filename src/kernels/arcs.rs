@@ -95,7 +95,8 @@ fn score_arcs<V: Vector, const R: usize>(vectors: &Activations, nodes: Range<usi
 
 #[inline(always)]
 fn dot<'a, V: Vector>(inputs: impl Iterator<Item = &'a [u8; 4]>, weights: &[WeightQuads]) -> V {
-    let mut sums = V::zero_sums();
+    // The callers take one product from another, so any start will do.
+    let mut sums = V::start(&[0; LANES]);
     for (inputs, weights) in inputs.zip(weights) {
         sums = V::dot(sums, *inputs, weights);
     }

@@ -80,7 +80,7 @@ impl Vector for Avx2 {
         simd!(transmute::<__m128i, [u8; LANES]>(bytes))
     }
     #[inline(always)]
-    fn zero_sums() -> Self::Sums {
+    fn start(_: &[i32; LANES]) -> Self::Sums {
         [simd!(_mm256_setzero_si256()); 2]
     }
     #[inline(always)]

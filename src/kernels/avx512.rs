@@ -67,7 +67,7 @@ impl Vector for Avx512 {
         Self(simd!(_mm512_range_ps::<0b0010>(self.0, _mm512_set1_ps(size))))
     }
     #[inline(always)]
-    fn zero_sums() -> __m512i {
+    fn start(_: &[i32; LANES]) -> __m512i {
         simd!(_mm512_setzero_si512())
     }
     #[inline(always)]

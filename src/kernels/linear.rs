@@ -29,6 +29,8 @@ pub struct Linear {
     weights: Vec<WeightQuads>,
     /// For each panel, its scales and its biases corrected for the inputs' zero point.
     affine: Vec<[Aligned; 2]>,
+    /// For each panel, the sums of inputs that all stand for zero.
+    of_zeros: Vec<[i32; LANES]>,
     inputs: usize,
 }
 
@@ -57,17 +59,18 @@ impl TryFrom<Stored> for Linear {
         let mut weights = vec![WeightQuads([[0; 4]; LANES]); panels * inputs / 4];
         // Outputs that only pad a panel can never be the best class.
         let mut affine = vec![[0.0, f32::MIN].map(|value| Aligned([value; LANES])); panels];
+        let mut of_zeros = vec![[0; LANES]; panels];
         for (output, column) in stored.weights.chunks(inputs).enumerate() {
             let (panel, lane) = (output / LANES, output % LANES);
             for (k, &weight) in column.iter().enumerate() {
                 weights[(panel * inputs + k) / 4].0[lane][k % 4] = weight as i8;
             }
-            let sum: i32 = column.iter().map(|&w| i32::from(w as i8)).sum();
+            of_zeros[panel][lane] = column.iter().map(|&w| i32::from(w as i8) * i32::from(ZERO)).sum();
             let scale = stored.scales[output];
             affine[panel][0].0[lane] = scale;
-            affine[panel][1].0[lane] = stored.biases[output] - scale * (sum * i32::from(ZERO)) as f32;
+            affine[panel][1].0[lane] = stored.biases[output] - scale * of_zeros[panel][lane] as f32;
         }
-        Ok(Linear { stored, weights, affine, inputs })
+        Ok(Linear { stored, weights, affine, of_zeros, inputs })
     }
 }
 
@@ -117,7 +120,11 @@ impl Linear {
         for row in rows {
             assert_eq!(row.len(), self.inputs);
         }
-        let mut sums = [[V::zero_sums(); C]; R];
+        let (of_zeros, mut start) = (&self.of_zeros[panel..][..C], [V::start(&[0; LANES]); C]);
+        for c in 0..C {
+            start[c] = V::start(&of_zeros[c]);
+        }
+        let mut sums = [start; R];
         for k in 0..quads {
             for r in 0..R {
                 // SAFETY: each row was checked to hold `4 * quads` bytes.

@@ -25,6 +25,11 @@ macro_rules! dispatch {
                 fn avx2($($arg: $type),*) $(-> $out)? {
                     $generic::<kernels::avx2::Avx2, 2>($($arg),*)
                 }
+                #[cfg(target_arch = "aarch64")]
+                #[target_feature(enable = "dotprod")]
+                fn neon($($arg: $type),*) $(-> $out)? {
+                    $generic::<kernels::neon::Neon, 2>($($arg),*)
+                }
                 match self.0 {
                     // SAFETY: a `Kernel` is made only after its features were detected.
                     #[cfg(target_arch = "x86_64")]
@@ -32,6 +37,9 @@ macro_rules! dispatch {
                     // SAFETY: as above.
                     #[cfg(target_arch = "x86_64")]
                     InstructionSet::Avx2 => unsafe { avx2($($arg),*) },
+                    // SAFETY: as above.
+                    #[cfg(target_arch = "aarch64")]
+                    InstructionSet::Neon => unsafe { neon($($arg),*) },
                     InstructionSet::Portable => $generic::<kernels::portable::Portable, 2>($($arg),*),
                 }
             }
@@ -43,6 +51,8 @@ macro_rules! dispatch {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 mod vector;
 
@@ -96,6 +106,8 @@ enum InstructionSet {
     Avx512,
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
     Portable,
 }
 
@@ -115,6 +127,10 @@ impl Kernel {
                 kernels.insert(0, Kernel(InstructionSet::Avx512));
             }
         }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("dotprod") {
+            kernels.insert(0, Kernel(InstructionSet::Neon));
+        }
         kernels
     }
 }
@@ -133,6 +149,8 @@ impl fmt::Display for Kernel {
             InstructionSet::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => "neon",
             InstructionSet::Portable => "portable",
         })
     }

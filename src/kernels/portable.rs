@@ -57,7 +57,7 @@ impl Vector for Portable {
         self.0.map(|value| value.to_bits() as u8)
     }
     #[inline(always)]
-    fn zero_sums() -> Self::Sums {
+    fn start(_: &[i32; LANES]) -> Self::Sums {
         [0; LANES]
     }
     #[inline(always)]

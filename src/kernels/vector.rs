@@ -41,7 +41,9 @@ pub trait Vector: Copy {
     /// The lowest byte of each lane's bits.
     fn low_bytes(self) -> [u8; LANES];
 
-    fn zero_sums() -> Self::Sums;
+    /// The sums before any [`Self::dot`], given what its weights would make of inputs that all stand for zero.
+    /// A processor that multiplies signed bytes leaves that part out of each product, and so starts with it.
+    fn start(of_zeros: &[i32; LANES]) -> Self::Sums;
     /// Adds to each lane the dot product of `inputs` and its four weights, which lie within -64 to 63.
     fn dot(sums: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums;
     fn from_sums(sums: Self::Sums) -> Self;

@@ -1,0 +1,48 @@
+//! Each kernel's peak, and its speed on the layers of `en-fast`: `cargo bench --bench kernels`.
+
+#[path = "../src/kernels/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the library keeps its kernels to itself, and this uses a few")]
+mod kernels;
+
+use kernels::{Activations, Clip, Direction, Kernel, Linear, Rows};
+use std::{hint::black_box, time::Instant};
+
+const WORDS: usize = 4000;
+
+fn layer(inputs: usize, outputs: usize) -> Linear {
+    let weights: Vec<i8> = (0..inputs * outputs).map(|_| fastrand::i8(-40..=40)).collect();
+    Linear::new(&weights, vec![1e-4; outputs], vec![0.1; outputs]).expect("the shape is valid")
+}
+
+/// Prints the best of many rounds.
+fn time<T>(name: &str, products: usize, mut work: impl FnMut() -> T) {
+    let round = |_| {
+        let start = Instant::now();
+        black_box(work());
+        start.elapsed()
+    };
+    let nanoseconds = (0..40).map(round).min().unwrap_or_default().as_nanos() as f64 / WORDS as f64;
+    println!("  {name:32}{nanoseconds:8.1} ns a row{:8.0} GMAC/s", products as f64 / nanoseconds);
+}
+
+fn main() {
+    let sequences: Vec<_> = (0..WORDS as u32).step_by(50).map(|start| start..start + 50).collect();
+    for kernel in Kernel::available() {
+        println!("{kernel}");
+        // Long sums of one row, from the first-level cache.
+        let (long, row) = (layer(768, 48), Activations::zeros(1, 768));
+        time("peak", 768 * 48, || kernel.hidden(&long, Rows::Chosen(&row, &[0; WORDS]), Clip::Symmetric));
+        for width in [64, 96] {
+            let (input, recurrent, words) = (&layer(width, 144), &layer(48, 144), Activations::zeros(WORDS, width));
+            let (direction, mut states) =
+                (Direction { input, recurrent, backward: false }, Activations::zeros(WORDS, 96));
+            time(&format!("GRU of 48 over {width}, one way"), (width + 48) * 144, || {
+                kernel.gru(direction, &words, &sequences, &mut states);
+            });
+        }
+        let (arcs, tags) = (layer(96, 128), layer(32, 272));
+        let (nodes, hidden) = (Activations::zeros(WORDS, 96), Activations::zeros(WORDS, 32));
+        time("arc vectors", 96 * 128, || kernel.hidden(&arcs, Rows::All(&nodes), Clip::Symmetric));
+        time("the best of 272 tags", 32 * 272, || kernel.classify(&tags, &hidden));
+    }
+}
