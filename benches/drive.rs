@@ -102,7 +102,7 @@ async fn call(client: &ParserClient<Channel>, flags: &Flags, texts: &[String], c
     };
     let (mut requests, mut bytes) = (Vec::<proto::ParseRequest>::new(), REQUEST_BYTES);
     for text in texts {
-        if bytes + text.len() > REQUEST_BYTES {
+        if bytes + text.len() >= REQUEST_BYTES {
             requests.push(proto::ParseRequest { options: Some(options.clone()), ..Default::default() });
             bytes = 0;
         }

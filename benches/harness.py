@@ -85,7 +85,10 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def output(arguments: Arguments) -> str:
-    return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+    run = subprocess.run(arguments, check=False, capture_output=True, text=True)
+    if run.returncode:
+        raise SystemExit(run.stderr[-2000:])
+    return run.stdout
 
 
 def f1(table: str, metric: str) -> float:

@@ -44,10 +44,12 @@ def sentences_of(conllu: str) -> list[str]:
 
 def documents_of(path: Path) -> list[str]:
     """The texts of a JSONL file, or the paragraphs of a CoNLL-U file, by document."""
-    content = decompressed(path).decode()
     if ".conllu" not in path.suffixes:
-        return [json.loads(line)["text"] for line in content.split("\n") if line]
-    documents = (re.split(r"^# newpar", text, flags=re.MULTILINE) for text in re.split(r"(?m)^# newdoc", content))
+        return [json.loads(line)["text"] for line in decompressed(path).splitlines()]
+    content = output([CHUNKPASS, "parse", path, "--annotate", "words"])
+    documents = (
+        re.split(r"^# newpar", text, flags=re.MULTILINE) for text in re.split(r"(?m)^# newdoc", content) if text
+    )
     return ["\n\n".join(" ".join(sentences_of(part)) for part in parts).strip() for parts in documents]
 
 

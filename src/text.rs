@@ -97,6 +97,27 @@ pub fn push_short<const N: usize>(out: &mut String, (text, bytes): (&str, Range<
     }
 }
 
+/// Where the tabs are, found eight bytes at a time. They are too close for a library's search to pay.
+#[inline]
+pub fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
+    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (mut next, mut start, mut found) = (0, 0, 0_u64);
+    std::iter::from_fn(move || {
+        while found == 0 {
+            let rest = row.get(next..).filter(|rest| !rest.is_empty())?;
+            let eight = rest.first_chunk().map_or_else(
+                || rest.iter().rfold(0, |eight, &byte| eight << 8 | u64::from(byte)),
+                |&bytes| u64::from_le_bytes(bytes),
+            );
+            let others = eight ^ u64::from_le_bytes([b'\t'; 8]);
+            (found, start, next) = (!(((others & LOW) + LOW) | others | LOW), next, next + 8);
+        }
+        let tab = start + found.trailing_zeros() as usize / 8;
+        found &= found - 1;
+        Some(tab)
+    })
+}
+
 /// The text with its first character in upper case.
 pub fn capitalize(text: &str) -> String {
     let mut characters = text.chars();
@@ -107,6 +128,12 @@ pub fn capitalize(text: &str) -> String {
 #[inline]
 pub fn hash(text: &str, seed: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64(text.as_bytes()) ^ seed.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+/// The same for several texts together.
+#[inline]
+pub fn hash_all(texts: &[&str]) -> u64 {
+    texts.iter().fold(texts.len() as u64, |key, text| hash(text, key))
 }
 
 /// How many bytes two texts share at their start.

@@ -29,6 +29,7 @@ pub fn encode(parsed: Parsed, format: OutputFormat, offsets: Option<OffsetUnit>)
     let bytes_a_word = match format {
         OutputFormat::Conllu | OutputFormat::Triples => 80,
         OutputFormat::Jsonl => 200,
+        OutputFormat::Html => 700,
         _ => 0,
     };
     let (mut text, layers, mut start) =

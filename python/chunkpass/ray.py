@@ -56,7 +56,7 @@ def write_parquet(
 
             yield pyarrow.table(job.write([batch], drafts, cores))
 
-        return _map(dataset, chunkpass, cores, task_rows).take_all()
+        return list(_map(dataset, chunkpass, cores, task_rows).take_all())
 
     return write_folder(folder, run)
 

@@ -37,7 +37,7 @@ impl Decoder {
     /// Finds the best tree over `group`. Arcs may cross. Without a given `root`, the scores choose one.
     pub fn decode(&mut self, group: Range<u32>, root: Option<usize>) {
         self.kernel.score_arcs(&self.vectors, group.start as usize..group.end as usize, &mut self.scores);
-        self.tree.best(&self.scores.best, root, |dependent, head| self.scores.get(dependent, head));
+        self.tree.best(self.kernel, &self.scores.best, root, self.scores.rows());
     }
 
     /// The tree last found, as indices within its group. The root is its own head.

@@ -1,31 +1,32 @@
 //! The maximum spanning tree with one root (Chu, Liu and Edmonds), in quadratic time.
 
+use crate::kernels::{Kernel, LANES};
+use std::ops::Range;
+
 /// Buffers that are kept between trees. A root is its own head.
 #[derive(Default)]
 pub struct SpanningTree {
     heads: Vec<u16>,
     walks: Vec<u16>,
-    /// The best arc into each live group from each other one, and in the last column from the root.
-    arcs: Vec<Arc>,
+    /// A row for each group: the score of its best arc from each node, and the member that that arc enters.
+    scores: Vec<f32>,
+    dependents: Vec<u32>,
 }
 
-#[derive(Clone, Copy)]
-struct Arc {
-    score: f32,
-    dependent: u16,
-    head: u16,
-}
+/// The score of an arc from within the group.
+const INNER: f32 = f32::NEG_INFINITY;
 
 impl SpanningTree {
-    /// `greedy` holds each node's best head, which is the answer for most sentences.
-    pub fn best(&mut self, greedy: &[u16], root: Option<usize>, score: impl Fn(usize, usize) -> f32) -> &[u16] {
+    /// `greedy` holds each node's best head, which is the answer for most sentences. `scores` has a
+    /// row for each dependent, padded to whole vectors with minus infinity.
+    pub fn best(&mut self, kernel: Kernel, greedy: &[u16], root: Option<usize>, scores: &[f32]) -> &[u16] {
         self.heads.clear();
         self.heads.extend_from_slice(greedy);
         if let Some(root) = root {
             self.heads[root] = root as u16;
         }
         if !self.is_tree() {
-            self.contract(root, score);
+            self.contract(kernel, root, scores);
         }
         &self.heads
     }
@@ -55,67 +56,78 @@ impl SpanningTree {
 
     /// Follows best arcs and merges each cycle into a group, until one group holds every node. Only
     /// then is an arc from the root taken, so there is just one.
-    fn contract(&mut self, root: Option<usize>, score: impl Fn(usize, usize) -> f32) {
-        let (count, width) = (self.heads.len(), self.heads.len() + 1);
-        self.arcs.clear();
-        for dependent in 0..count {
-            let arc = |head: usize, score| Arc { score, dependent: dependent as u16, head: head as u16 };
-            self.arcs.extend((0..count).map(|head| arc(head, score(dependent, head))));
-            let allowed = root.is_none_or(|root| root == dependent);
-            self.arcs.push(arc(dependent, if allowed { score(dependent, dependent) } else { f32::MIN / 2.0 }));
-        }
-        // Groups are numbered after the nodes, and each lives in the row and column of one member.
-        let mut live: Vec<usize> = (0..count).collect();
-        let mut group_at = live.clone();
-        let (mut parents, mut entries) = (vec![usize::MAX; 2 * count], vec![self.arcs[0]; 2 * count]);
-        let (mut path, mut groups) = (vec![0], count);
-        while live.len() > 1 {
-            let at = path[path.len() - 1];
-            let row = &self.arcs[at * width..][..width];
-            let sources = live.iter().copied().filter(|&from| from != at);
-            let from =
-                sources.reduce(|best, from| if row[from].score > row[best].score { from } else { best }).unwrap_or(at);
-            entries[group_at[at]] = row[from];
-            let Some(start) = path.iter().rposition(|&member| member == from) else {
-                path.push(from);
+    fn contract(&mut self, kernel: Kernel, root: Option<usize>, given: &[f32]) {
+        let (count, width) = (self.heads.len(), self.heads.len().next_multiple_of(LANES));
+        self.scores.clear();
+        self.scores.extend_from_slice(given);
+        self.dependents.clear();
+        (0..count).for_each(|node| self.dependents.resize((node + 1) * width, node as u32));
+        // For each row, its best arc from the root.
+        let mut roots: Vec<(f32, usize)> = (0..count)
+            .map(|node| {
+                let score = std::mem::replace(&mut self.scores[node * width + node], INNER);
+                (if root.is_none_or(|root| root == node) { score } else { f32::MIN / 2.0 }, node)
+            })
+            .collect();
+
+        // Groups are numbered after the nodes, and each lives in the row of one member.
+        let mut row_of: Vec<u16> = (0..count as u16).collect();
+        let mut group_at: Vec<usize> = (0..count).collect();
+        let (mut parents, mut entries) = (vec![usize::MAX; 2 * count], vec![(0, 0); 2 * count]);
+        // Each row on the path has the score of the arc that it took.
+        let (mut path, mut groups, mut live) = (vec![(0, 0.0)], count, count);
+        while live > 1 {
+            let (last, at) = (path.len() - 1, path[path.len() - 1].0);
+            let head = usize::from(kernel.greatest(&self.scores[at * width..][..width]));
+            path[last].1 = self.scores[at * width + head];
+            entries[group_at[at]] = (self.dependents[at * width + head] as usize, head);
+            let into = usize::from(row_of[head]);
+            let Some(start) = path.iter().rposition(|&(row, _)| row == into) else {
+                path.push((into, 0.0));
                 continue;
             };
-            for &member in &path[start..] {
-                parents[group_at[member]] = groups;
-                live.retain(|&other| other == from || other != member);
-            }
-            for &member in &path[start..] {
+            for &(row, replaced) in &path[start..] {
                 // An arc into the group replaces the one that its member has in the cycle.
-                let replaced = entries[group_at[member]].score;
-                for &other in live.iter().filter(|&&other| other != from).chain(&[count]) {
-                    let arc = self.arcs[member * width + other];
-                    if member == from || arc.score - replaced > self.arcs[from * width + other].score {
-                        self.arcs[from * width + other] = Arc { score: arc.score - replaced, ..arc };
-                    }
-                    if other < count && self.arcs[other * width + member].score > self.arcs[other * width + from].score
-                    {
-                        self.arcs[other * width + from] = self.arcs[other * width + member];
-                    }
+                self.scores[row * width..][..width].iter_mut().for_each(|score| *score -= replaced);
+                roots[row].0 -= replaced;
+                parents[group_at[row]] = groups;
+                if row != into {
+                    self.merge([into, row].map(|row| row * width..(row + 1) * width));
+                    roots[into] = if roots[row].0 > roots[into].0 { roots[row] } else { roots[into] };
+                    row_of.iter_mut().for_each(|of| *of = if *of == row as u16 { into as u16 } else { *of });
+                    live -= 1;
                 }
             }
             path.truncate(start + 1);
-            group_at[from] = groups;
+            group_at[into] = groups;
             groups += 1;
         }
-        entries[groups - 1] = self.arcs[live[0] * width + count];
+        let root = roots[usize::from(row_of[0])].1;
+        entries[groups - 1] = (root, root);
 
         // From the outermost group inwards: an arc that is taken overrules those of the groups around its dependent.
         let mut overruled = vec![false; groups];
         for group in (0..groups).rev() {
             if !overruled[group] {
-                let Arc { dependent, head, .. } = entries[group];
-                self.heads[usize::from(dependent)] = head;
-                let mut inner = usize::from(dependent);
+                let (mut inner, head) = entries[group];
+                self.heads[inner] = head as u16;
                 while inner != group {
                     overruled[inner] = true;
                     inner = parents[inner];
                 }
             }
+        }
+    }
+
+    /// Gives the first row the better arc of the two from each node. It has no branch, so it vectorises.
+    fn merge(&mut self, rows: [Range<usize>; 2]) {
+        let [scores, others] = self.scores.get_disjoint_mut(rows.clone()).expect("the rows differ");
+        let [dependents, theirs] = self.dependents.get_disjoint_mut(rows).expect("the rows differ");
+        for ((score, dependent), (&other, &their)) in scores.iter_mut().zip(dependents).zip(others.iter().zip(&*theirs))
+        {
+            let (best, worst) = if other > *score { (other, *score) } else { (*score, other) };
+            *dependent = if other > *score { their } else { *dependent };
+            *score = if worst == INNER { INNER } else { best };
         }
     }
 }
@@ -146,7 +158,10 @@ mod tests {
 
             let greedy = |node| (0..count).max_by(|&a, &b| score(node, a).total_cmp(&score(node, b))).unwrap() as u16;
             let greedy: Vec<u16> = (0..count).map(greedy).collect();
-            let found: Vec<usize> = tree.best(&greedy, root, score).iter().map(|&head| head.into()).collect();
+            let padded = |node| (0..LANES).map(move |head| if head < count { score(node, head) } else { INNER });
+            let rows: Vec<f32> = (0..count).flat_map(padded).collect();
+            let found: Vec<usize> =
+                tree.best(Kernel::default(), &greedy, root, &rows).iter().map(|&head| head.into()).collect();
             assert!(allowed(&found), "{found:?}");
             assert_eq!(total(&found), best);
         }

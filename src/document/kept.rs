@@ -4,7 +4,7 @@ use super::Annotation;
 use crate::{
     Tag,
     model::Labels,
-    text::{clean, hash},
+    text::{clean, hash_all},
 };
 use rustc_hash::FxHashMap;
 
@@ -38,7 +38,10 @@ impl Kept {
     /// Columns are told apart by their hashes, as words are everywhere.
     #[inline]
     fn number(&mut self, columns: &[&str], next: usize) -> usize {
-        let key = columns.iter().fold(columns.len() as u64, |key, column| hash(column, key));
-        (*self.numbers.entry(key).or_insert_with(|| next.try_into().expect("a batch has under 65,536 tags"))).into()
+        (*self
+            .numbers
+            .entry(hash_all(columns))
+            .or_insert_with(|| next.try_into().expect("a batch has under 65,536 tags")))
+        .into()
     }
 }

@@ -1,6 +1,6 @@
 //! Where a system's attachments go wrong, and whether two systems really differ.
 
-use super::{Treebank, alignment, percent};
+use super::{Treebank, alignment, percent, treebank::DEPREL};
 use crate::{Error, arcs::projective::non_projective, plot};
 use std::{cmp::Reverse, collections::BTreeMap, fmt::Write, ops::Range};
 
@@ -43,7 +43,7 @@ impl<'a> Comparison<'a> {
             let (to_gold, mut right) = (alignment::align(gold, system), vec![[false; 2]; gold.words.len()]);
             for (word, index) in system.words.iter().zip(&to_gold).filter_map(|(word, index)| Some((word, (*index)?))) {
                 let head = gold.words[index].head.map(Some) == word.head.map(|head| to_gold[head]);
-                right[index] = [head, head && gold.words[index].labels.deprel == word.labels.deprel];
+                right[index] = [head, head && gold.words[index].labels.hashes[DEPREL] == word.labels.hashes[DEPREL]];
             }
             Ok(System {
                 name: name.clone(),

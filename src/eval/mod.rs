@@ -99,49 +99,48 @@ impl Treebank {
         self.check_same_text(system)?;
         let (golds, words) = (&self.words, &system.words);
         let to_gold = alignment::align(self, system);
-        let pairs: Vec<(usize, usize)> = to_gold.iter().enumerate().filter_map(|(s, g)| Some(((*g)?, s))).collect();
-        let metric = |name, content_only: bool, right: &dyn Fn(usize, usize) -> bool| {
-            let counts = |word: &&treebank::Word| word.labels.is_content || !content_only;
-            let aligned = pairs.iter().filter(|(g, _)| counts(&&golds[*g]));
-            Score {
-                name,
-                correct: aligned.clone().filter(|&&(g, s)| right(g, s)).count(),
-                gold: golds.iter().filter(counts).count(),
-                system: words.iter().filter(counts).count(),
-                aligned: Some(aligned.count()),
-            }
+        let pairs = || to_gold.iter().enumerate().filter_map(|(s, g)| Some(((*g)?, s)));
+        let no_lemma = crate::text::hash("_", 0);
+        let judge = |g: usize, s: usize| {
+            let (gold, word) = (&golds[g], &words[s]);
+            let [upos, xpos, feats, deprel] = std::array::from_fn(|i| gold.labels.hashes[i] == word.labels.hashes[i]);
+            let head = gold.head.map(Some) == word.head.map(|head| to_gold[head]);
+            ([upos, xpos, feats], (gold.lemma == no_lemma) | (gold.lemma == word.lemma), head, head & deprel)
         };
-        let upos = |g: usize, s: usize| golds[g].labels.upos == words[s].labels.upos;
-        let xpos = |g: usize, s: usize| golds[g].labels.xpos == words[s].labels.xpos;
-        let feats = |g: usize, s: usize| golds[g].labels.feats == words[s].labels.feats;
-        let lemma = |g: usize, s: usize| &*golds[g].lemma == "_" || golds[g].lemma == words[s].lemma;
-        let head = |g: usize, s: usize| golds[g].head.map(Some) == words[s].head.map(|head| to_gold[head]);
-        let arc = |g: usize, s: usize| head(g, s) && golds[g].labels.deprel == words[s].labels.deprel;
-        let full = |g, s| arc(g, s) && upos(g, s) && feats(g, s);
 
         // For MLAS, a word is right only if its function words are all right and none is missing.
         let (mut gold_faults, mut system_faults) = (self.function_word_counts(), system.function_word_counts());
-        for &(g, s) in pairs.iter().filter(|&&(g, s)| golds[g].labels.is_function && full(g, s)) {
-            if let (Some(gold_head), Some(system_head)) = (golds[g].head, words[s].head) {
+        for (g, s) in pairs().filter(|&(g, _)| golds[g].labels.is_function) {
+            if let (([true, _, true], _, _, true), Some(gold_head), Some(system_head)) =
+                (judge(g, s), golds[g].head, words[s].head)
+            {
                 gold_faults[gold_head] -= 1;
                 system_faults[system_head] -= 1;
             }
         }
-        Ok(Scores(vec![
+        let names = ["Words", "UPOS", "XPOS", "UFeats", "AllTags", "Lemmas", "UAS", "LAS", "CLAS", "MLAS", "BLEX"];
+        let (mut correct, mut aligned_content) = (names.map(|_| 0), 0);
+        for (g, s) in pairs() {
+            let (([upos, xpos, feats], lemma, head, arc), is_content) = (judge(g, s), golds[g].labels.is_content);
+            let (content, whole) = (is_content & arc, (gold_faults[g] == 0) & (system_faults[s] == 0));
+            let (mlas, blex) = (content & upos & feats & whole, content & lemma);
+            let right = [true, upos, xpos, feats, upos & xpos & feats, lemma, head, arc, content, mlas, blex];
+            correct = std::array::from_fn(|metric| correct[metric] + usize::from(right[metric]));
+            aligned_content += usize::from(is_content);
+        }
+        let content = [golds, words].map(|words| words.iter().filter(|word| word.labels.is_content).count());
+        let metrics = names.into_iter().zip(correct).map(|(name, right)| {
+            let ([gold, system], aligned) = match name {
+                "CLAS" | "MLAS" | "BLEX" => (content, Some(aligned_content)),
+                _ => ([golds.len(), words.len()], (name != "Words").then_some(correct[0])),
+            };
+            Score { name, correct: right, gold, system, aligned }
+        });
+        let spans = [
             same_spans("Tokens", &self.tokens, &system.tokens),
             same_spans("Sentences", &self.sentences, &system.sentences),
-            Score { aligned: None, ..metric("Words", false, &|_, _| true) },
-            metric("UPOS", false, &upos),
-            metric("XPOS", false, &xpos),
-            metric("UFeats", false, &feats),
-            metric("AllTags", false, &|g, s| upos(g, s) && xpos(g, s) && feats(g, s)),
-            metric("Lemmas", false, &lemma),
-            metric("UAS", false, &head),
-            metric("LAS", false, &arc),
-            metric("CLAS", true, &arc),
-            metric("MLAS", true, &|g, s| full(g, s) && gold_faults[g] == 0 && system_faults[s] == 0),
-            metric("BLEX", true, &|g, s| arc(g, s) && lemma(g, s)),
-        ]))
+        ];
+        Ok(Scores(spans.into_iter().chain(metrics).collect()))
     }
 
     fn function_word_counts(&self) -> Vec<u32> {
@@ -171,8 +170,11 @@ impl Treebank {
 }
 
 fn same_spans(name: &'static str, gold: &[Range<usize>], system: &[Range<usize>]) -> Score {
+    // Both are in order.
+    let mut golds = gold.iter().peekable();
     let in_gold = |span: &&Range<usize>| {
-        gold.binary_search_by_key(&(span.start, span.end), |gold| (gold.start, gold.end)).is_ok()
+        while golds.next_if(|gold| (gold.start, gold.end) < (span.start, span.end)).is_some() {}
+        golds.peek() == Some(span)
     };
     Score {
         name,

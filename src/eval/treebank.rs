@@ -8,7 +8,7 @@ use crate::{
         read_to_string,
     },
     model::UNIVERSAL_FEATURES,
-    text::{is_invisible, nfc},
+    text::{hash, hash_all, is_invisible, nfc},
 };
 use rustc_hash::FxHashMap;
 use std::{ops::Range, path::Path, sync::Arc};
@@ -18,15 +18,15 @@ const CONTENT_RELATIONS: &str = "acl advcl advmod amod appos ccomp compound conj
                                  root vocative xcomp";
 const FUNCTION_RELATIONS: &str = "aux case cc clf cop det mark";
 
+/// The place of the relation in [`Labels::hashes`].
+pub(super) const DEPREL: usize = 3;
+
 /// What a word shares with many others.
-#[derive(Default)]
 pub(super) struct Labels {
     pub upos: String,
     pub xpos: String,
-    /// The universal features, sorted.
-    pub feats: String,
-    /// Without its subtype.
-    pub deprel: String,
+    /// The hashes of UPOS, XPOS, the universal features in order, and the relation without its subtype.
+    pub hashes: [u64; 4],
     pub is_content: bool,
     pub is_function: bool,
 }
@@ -36,7 +36,8 @@ pub(super) struct Word {
     pub span: Range<usize>,
     /// For a word of a multiword token, its form in lower case.
     pub inner_form: Option<Box<str>>,
-    pub lemma: Box<str>,
+    /// A hash.
+    pub lemma: u64,
     pub labels: Arc<Labels>,
     /// An index into all the words.
     pub head: Option<usize>,
@@ -80,7 +81,10 @@ impl Treebank {
             let (first_word, sentence_start) = (treebank.words.len(), treebank.characters.len());
             for token in &sentence.tokens {
                 let start = treebank.characters.len();
-                treebank.characters.extend(nfc(token.row.form).split(is_invisible));
+                match token.row.form.bytes().all(|byte| byte.is_ascii_graphic()) {
+                    true => treebank.characters.push_str(token.row.form),
+                    false => treebank.characters.extend(nfc(token.row.form).split(is_invisible)),
+                }
                 let span = start..treebank.characters.len();
                 treebank.tokens.push(span.clone());
                 treebank.words.extend(token.words.clone().map(|index| {
@@ -89,8 +93,8 @@ impl Treebank {
                     Word {
                         span: span.clone(),
                         inner_form: (token.words.len() > 1).then(|| nfc(row.form).to_lowercase().into()),
-                        lemma: nfc(row.lemma).into(),
-                        labels: Arc::clone(labels.entry(key).or_insert_with(|| Arc::new(Labels::new(key)))),
+                        lemma: hash(&nfc(row.lemma), 0),
+                        labels: Arc::clone(labels.entry(hash_all(&key)).or_insert_with(|| Arc::new(Labels::new(key)))),
                         head: heads[index].checked_sub(1).map(|head| first_word + head),
                         line: row.line,
                     }
@@ -98,7 +102,6 @@ impl Treebank {
             }
             treebank.sentences.extend((!heads.is_empty()).then_some(sentence_start..treebank.characters.len()));
         }
-        drop(labels);
         Ok(Treebank { conllu, ..treebank })
     }
 
@@ -212,8 +215,7 @@ impl Labels {
         Labels {
             upos: upos.into(),
             xpos: xpos.into(),
-            feats: feats.join("|"),
-            deprel: deprel.into(),
+            hashes: [upos, xpos, &feats.join("|"), deprel].map(|label| hash(label, 0)),
             is_content,
             is_function,
         }

@@ -172,6 +172,9 @@ impl Records {
         }
         let mut start = 0;
         while start < bytes.len() && self.long_text.is_none() {
+            if self.in_sentence && self.line.is_empty() {
+                start += self.feed_rows(&bytes[start..], batcher);
+            }
             let newline = memchr::memchr(b'\n', &bytes[start..]);
             let piece = &bytes[start..newline.map_or(bytes.len(), |at| start + at + 1)];
             if self.resume.is_none_or(|position| self.lines >= position.lines_before) {
@@ -181,6 +184,21 @@ impl Records {
             start += piece.len();
         }
         start
+    }
+
+    /// Passes on, in one piece, the whole lines of CoNLL-U that go on with the open sentence. Returns their length.
+    fn feed_rows(&mut self, bytes: &[u8], batcher: &mut Batcher) -> usize {
+        let mut length = 0;
+        for newline in memchr::memchr_iter(b'\n', bytes) {
+            if !bytes[length].is_ascii_digit() || newline + 1 == bytes.len() {
+                break;
+            }
+            (length, self.lines) = (newline + 1, self.lines + 1);
+        }
+        if batcher.in_document() {
+            batcher.write(&bytes[..length]);
+        }
+        length
     }
 
     fn feed_line(&mut self, piece: &[u8], complete: bool, batcher: &mut Batcher) {

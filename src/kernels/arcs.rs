@@ -21,7 +21,6 @@ pub fn distance_index(dependent: usize, head: usize) -> usize {
 /// A square of scores, kept between groups for its buffers.
 #[derive(Default)]
 pub struct ArcScores {
-    /// A row for each dependent, padded to whole vectors.
     scores: Vec<[f32; LANES]>,
     /// Each dependent's best head.
     pub best: Vec<u16>,
@@ -34,6 +33,11 @@ impl ArcScores {
     pub fn new(distance_biases: &[f32]) -> Self {
         let bias = |head| distance_biases[distance_index(MAX_DISTANCE + LANES, head)];
         ArcScores { biases: (0..=2 * MAX_DISTANCE + 2 * LANES).map(bias).collect(), ..Self::default() }
+    }
+
+    /// A row for each dependent, padded to whole vectors with minus infinity.
+    pub fn rows(&self) -> &[f32] {
+        self.scores.as_flattened()
     }
 
     /// The score of an arc. A node's arc to itself stands for being the root.

@@ -199,6 +199,16 @@ pub(super) fn greatest<V: Vector>(row: &[[f32; LANES]]) -> u16 {
 }
 
 dispatch! {
+    /// The index of one of the greatest of some whole vectors of values.
+    fn greatest(values: &[f32]) -> u16 = greatest_of
+}
+
+#[inline(always)]
+fn greatest_of<V: Vector, const R: usize>(values: &[f32]) -> u16 {
+    greatest::<V>(blocks(values))
+}
+
+dispatch! {
     /// Adds `mask` to a row of scores, and returns the index of the greatest.
     fn best_masked(scores: &mut [f32], mask: &[f32]) -> u16 = best_masked
 }

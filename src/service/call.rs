@@ -6,7 +6,7 @@ use super::{
     proto::{self, parsed_document},
     wire,
 };
-use crate::{Batcher, Chunker, Cores, Error, Header, Id, Pattern, Pipeline, Problem, Ticket};
+use crate::{Batcher, Chunker, Cores, Error, Header, Id, Parsed, Pattern, Pipeline, Problem, Ticket};
 use futures_util::{
     FutureExt, StreamExt,
     stream::{self, BoxStream},
@@ -46,13 +46,14 @@ pub struct Shared {
 /// What a call will send next.
 enum Pending {
     /// The model and chunker.
-    Opening(Box<proto::ParseResponse>),
-    Batch(Ticket<Vec<proto::ParseResponse>>),
+    Opening(Box<wire::Response>),
+    /// With the number of words.
+    Batch(Ticket<(Vec<wire::Response>, usize)>),
     End(Status),
 }
 
 pub type Requests = BoxStream<'static, Result<proto::ParseRequest, Status>>;
-pub type Responses = BoxStream<'static, Result<proto::ParseResponse, Status>>;
+pub type Responses = BoxStream<'static, Result<wire::Response, Status>>;
 
 impl Shared {
     pub fn new(pipelines: Vec<Pipeline>, chunkers: Vec<Arc<Chunker>>, cores: Arc<Cores>, limits: Limits) -> Self {
@@ -128,7 +129,7 @@ impl Shared {
         }
         let (model, chunker) =
             (wire::describe(pipeline.model(), !asked.omit_tables), wire::describe_chunker(&options.chunker));
-        let opening = proto::ParseResponse { documents: vec![], model: Some(model), chunker: Some(chunker) };
+        let opening = wire::Response { documents: vec![], model: Some(model), chunker: Some(chunker) };
         let _ = queue.send(Pending::Opening(opening.into())).await;
         let mut feeder = Feeder {
             shared: self,
@@ -256,17 +257,18 @@ impl Feeder<'_> {
 
     async fn submit(&mut self) {
         let join_strings = self.join_strings;
+        let encode = move |parsed: Parsed| (wire::responses(&parsed, join_strings), parsed.word_count());
         while let Some(batch) = self.batcher.pop() {
             let Ok(slot) = self.queue.reserve().await else { return };
             let _ = self.wanted.wait_for(|&wanted| wanted).await;
-            let ticket = match self.pipeline.try_express(batch, move |parsed| wire::responses(&parsed, join_strings)) {
+            let ticket = match self.pipeline.try_express(batch, encode) {
                 Ok(ticket) => ticket,
                 Err(batch) => {
                     let Ok(admission) = self.shared.admissions.clone().acquire_owned().await else { return };
                     // There are no more admissions than the pipeline has room for, so this does not block.
                     self.pipeline.submit(batch, move |parsed| {
                         drop(admission);
-                        wire::responses(&parsed, join_strings)
+                        encode(parsed)
                     })
                 }
             };
@@ -279,7 +281,7 @@ impl Feeder<'_> {
 struct Outbox {
     shared: Arc<Shared>,
     pending: mpsc::Receiver<Pending>,
-    ready: VecDeque<proto::ParseResponse>,
+    ready: VecDeque<wire::Response>,
     wants: watch::Sender<bool>,
     /// Whether an earlier part of the open document had a problem.
     failed: bool,
@@ -287,23 +289,25 @@ struct Outbox {
 }
 
 impl Outbox {
-    async fn next(&mut self) -> Option<Result<proto::ParseResponse, Status>> {
+    async fn next(&mut self) -> Option<Result<wire::Response, Status>> {
         if self.ready.is_empty() {
             self.wants.send_replace(true);
             let responses = match self.pending.recv().await? {
-                Pending::Opening(response) => Ok(vec![*response]),
+                Pending::Opening(response) => Ok((vec![*response], 0)),
                 Pending::Batch(ticket) => ticket.result().await.map_err(|error| Status::internal(error.to_string())),
                 Pending::End(status) => Err(status),
             };
             self.wants.send_replace(false);
             match responses {
-                Ok(responses) => self.ready = responses.into(),
+                Ok((responses, words)) => {
+                    self.shared.metrics.words.inc_by(words as u64);
+                    self.ready = responses.into();
+                }
                 Err(status) => return Some(Err(status)),
             }
         }
         let (mut response, metrics) = (self.ready.pop_front()?, &self.shared.metrics);
         for document in &mut response.documents {
-            metrics.words.inc_by(document.sentences.iter().map(|sentence| sentence.starts.len() as u64).sum());
             self.failed |= !document.problems.is_empty();
             if document.status() == parsed_document::Status::Ok {
                 metrics.documents.inc();

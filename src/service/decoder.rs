@@ -8,6 +8,7 @@ use crate::{
     Batch, Parsed, Problem, Tag,
     document::{Analysis, PassageWords, SentenceRecord, Span, number_of},
     model::Labels,
+    text::{push_short, tabs},
 };
 use std::{ops::Range, sync::Arc};
 
@@ -103,9 +104,10 @@ impl Decoder {
                 words.misc.set(words.len() as usize, misc);
             }
             let span = *sentence.starts.get(index)? as u32..*sentence.ends.get(index)? as u32;
-            words.push(forms.next()?, span, *sentence.space_after.get(index)?, crate::document::Break::GivenNo);
+            words.push_within(forms.next()?, span, *sentence.space_after.get(index)?, crate::document::Break::GivenNo);
         }
-        split(&sentence.joined_lemmas).for_each(|lemma| annotation.lemmas.push(lemma));
+        split(&sentence.joined_lemmas)
+            .for_each(|lemma| annotation.lemmas.push_with(|text| push_short::<16>(text, lemma)));
         sentence.kept_tags.iter().for_each(|tag| words.kept.push_tag([&tag.upos, &tag.xpos, &tag.feats]));
         sentence.kept_deprels.iter().for_each(|deprel| words.kept.push_arc(0, deprel));
         let index = |id: u32| (1..=count as u32).contains(&id).then(|| first + id - 1);
@@ -145,12 +147,7 @@ impl Decoder {
     }
 }
 
-/// The strings are too short for `str::split`'s search to pay.
-fn split(joined: &str) -> impl Iterator<Item = &str> {
-    let mut rest = joined;
-    std::iter::from_fn(move || {
-        let (string, after) = rest.split_at(rest.bytes().position(|byte| byte == b'\t').unwrap_or(rest.len()));
-        rest = after.get(1..).unwrap_or_default();
-        (!string.is_empty()).then_some(string)
-    })
+fn split(joined: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let (ends, mut start) = (tabs(joined.as_bytes()).chain([joined.len()]), 0);
+    ends.map(move |end| (joined, std::mem::replace(&mut start, end + 1)..end)).filter(|(_, bytes)| !bytes.is_empty())
 }

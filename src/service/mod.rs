@@ -6,6 +6,7 @@ mod codec;
 mod decoder;
 mod limits;
 mod metrics;
+mod sentences;
 mod server;
 mod single;
 mod wire;
@@ -14,7 +15,7 @@ pub use client::{Client, Connection};
 pub use limits::Limits;
 pub use server::Server;
 
-/// The messages and stubs of `proto/chunkpass/v1/chunkpass.proto`.
+/// The messages and the client stub of `proto/chunkpass/v1/chunkpass.proto`.
 #[allow(missing_docs, clippy::all)]
 pub mod proto {
     tonic::include_proto!("chunkpass.v1");

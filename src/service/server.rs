@@ -4,15 +4,13 @@ use super::{
     Limits,
     call::{Responses, Shared},
     limits::REQUEST_BYTES,
-    proto::{
-        self, ParseRequest, ParseResponse,
-        parser_server::{Parser, ParserServer},
-    },
+    proto::{self, ParseRequest},
     single, wire,
 };
 use crate::{Chunker, Cores, Error, Kernel, Model, Pipeline};
 use futures_util::{StreamExt, stream};
 use std::{collections::HashSet, sync::Arc, time::Duration};
+use stubs::parser_server::{Parser, ParserServer};
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -23,6 +21,11 @@ use tonic::{
     transport::{Identity, ServerTlsConfig, server::TcpIncoming},
 };
 use tonic_health::ServingStatus;
+
+#[allow(clippy::all)]
+mod stubs {
+    include!(concat!(env!("OUT_DIR"), "/server/chunkpass.v1.rs"));
+}
 
 /// What a stream may send ahead of the server's reading: some twenty batches. The connection's
 /// window has room for every stream's, so that stalled ones cannot starve the rest.
@@ -161,11 +164,14 @@ impl Parser for Server {
         self.shared.call(request.into_inner().boxed()).map(Response::new)
     }
 
-    async fn parse_upload(&self, request: Request<Streaming<ParseRequest>>) -> Result<Response<ParseResponse>, Status> {
+    async fn parse_upload(
+        &self,
+        request: Request<Streaming<ParseRequest>>,
+    ) -> Result<Response<wire::Response>, Status> {
         single::answer(&self.shared, single::until_last(request.into_inner().boxed())).await.map(Response::new)
     }
 
-    async fn parse(&self, request: Request<ParseRequest>) -> Result<Response<ParseResponse>, Status> {
+    async fn parse(&self, request: Request<ParseRequest>) -> Result<Response<wire::Response>, Status> {
         single::answer(&self.shared, stream::iter([Ok(request.into_inner())]).boxed()).await.map(Response::new)
     }
 

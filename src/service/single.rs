@@ -4,6 +4,7 @@ use super::{
     call::{Requests, Shared},
     limits::{RESPONSE_BYTES, SINGLE_RESPONSE_TEXT_BYTES},
     proto::{self, parsed_document},
+    wire,
 };
 use futures_util::{StreamExt, TryStreamExt, future::ready, stream};
 use prost::Message;
@@ -27,9 +28,9 @@ pub fn until_last(requests: Requests) -> Requests {
     stream::try_unfold(Some(requests), next).boxed()
 }
 
-pub async fn answer(shared: &Arc<Shared>, requests: Requests) -> Result<proto::ParseResponse, Status> {
+pub async fn answer(shared: &Arc<Shared>, requests: Requests) -> Result<wire::Response, Status> {
     let mut responses = shared.call(bounded(Arc::clone(shared), requests))?;
-    let mut whole = proto::ParseResponse::default();
+    let mut whole = wire::Response::default();
     // What the documents take apart from their results, what the results take, and whether the open one is given up.
     let (mut fixed, mut results, mut given_up) = (0, 0, false);
     while let Some(response) = responses.try_next().await? {
@@ -76,17 +77,12 @@ pub async fn answer(shared: &Arc<Shared>, requests: Requests) -> Result<proto::P
     Ok(whole)
 }
 
-fn result_bytes(sentences: &[proto::Sentence], problems: &[proto::Problem]) -> usize {
-    sentences
-        .iter()
-        .map(Message::encoded_len)
-        .chain(problems.iter().map(Message::encoded_len))
-        .map(|bytes| bytes + 5)
-        .sum()
+fn result_bytes(sentences: &[Vec<u8>], problems: &[proto::Problem]) -> usize {
+    sentences.iter().map(Vec::len).chain(problems.iter().map(Message::encoded_len)).map(|bytes| bytes + 5).sum()
 }
 
 /// Replaces a document's result by a problem, and returns the bytes that it took.
-fn give_up(document: &mut proto::ParsedDocument) -> usize {
+fn give_up(document: &mut wire::Document) -> usize {
     let bytes = result_bytes(&document.sentences, &document.problems);
     (document.sentences, document.problems) = (vec![], vec![proto::Problem { line: 1, cause: NO_ROOM.into() }]);
     document.set_status(parsed_document::Status::Failed);

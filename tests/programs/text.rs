@@ -148,5 +148,5 @@ fn stats_name_every_stage() {
     let words_per_chunk: f64 = log.split(" words a chunk").next().unwrap().rsplit(' ').next().unwrap().parse().unwrap();
     assert!((1.5..2.5).contains(&words_per_chunk), "{log}");
     let stages: Vec<_> = log.lines().skip(3).map(|line| line.split(' ').next().unwrap()).collect();
-    assert_eq!(stages, ["read", "split", "chunk", "inside", "outside", "collate", "write"]);
+    assert_eq!(stages, ["read", "split", "chunk", "inside", "outside", "collate", "compress", "write"]);
 }

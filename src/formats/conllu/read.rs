@@ -3,7 +3,10 @@
 //! It takes every harmless looseness (CRLF, trailing tabs, empty fields, ranges that repeat
 //! annotation) and refuses whatever leaves the words in doubt.
 
-use crate::{Problem, text::is_invisible};
+use crate::{
+    Problem,
+    text::{is_invisible, tabs},
+};
 use std::ops::Range;
 
 /// A line of ten columns. An empty column reads as `_`.
@@ -75,41 +78,19 @@ pub fn recognises(text: &str) -> bool {
 
 /// Each block of lines that are not blank, with the number of its first line.
 pub fn blocks(text: &str) -> impl Iterator<Item = (u64, &str)> {
-    let mut lines = (1..).zip(text.split_inclusive('\n'));
+    let mut lines = (1..).zip(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1).chain([text.len()]));
     let mut offset = 0;
     std::iter::from_fn(move || {
         let mut block: Option<(u64, Range<usize>)> = None;
-        for (number, line) in lines.by_ref() {
-            let start = offset;
-            offset += line.len();
-            if !line.chars().all(is_invisible) {
+        for (number, end) in lines.by_ref() {
+            let start = std::mem::replace(&mut offset, end);
+            if !text[start..end].chars().all(is_invisible) {
                 block.get_or_insert((number, start..start)).1.end = offset;
             } else if block.is_some() {
                 break;
             }
         }
         block.map(|(number, bytes)| (number, &text[bytes]))
-    })
-}
-
-/// Where the tabs are, found eight bytes at a time. They are too close for a library's search to pay.
-#[inline]
-fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
-    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
-    let (mut next, mut start, mut found) = (0, 0, 0_u64);
-    std::iter::from_fn(move || {
-        while found == 0 {
-            let rest = row.get(next..).filter(|rest| !rest.is_empty())?;
-            let eight = rest.first_chunk().map_or_else(
-                || rest.iter().rfold(0, |eight, &byte| eight << 8 | u64::from(byte)),
-                |&bytes| u64::from_le_bytes(bytes),
-            );
-            let others = eight ^ u64::from_le_bytes([b'\t'; 8]);
-            (found, start, next) = (!(((others & LOW) + LOW) | others | LOW), next, next + 8);
-        }
-        let tab = start + found.trailing_zeros() as usize / 8;
-        found &= found - 1;
-        Some(tab)
     })
 }
 

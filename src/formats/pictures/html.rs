@@ -5,7 +5,16 @@ use crate::{
     Part, Phrase, Sentence,
     formats::{write_document_id, write_sentence_id},
 };
+use std::{
+    borrow::Cow,
+    fmt::{self, Write},
+};
 use unicode_width::UnicodeWidthStr;
+
+/// `write!` to a string, which cannot fail.
+macro_rules! put {
+    ($($argument:tt)*) => { write!($($argument)*).expect("a string takes any text") };
+}
 
 /// What a page starts with. HTML needs no closing tags after the last figure, so a page can grow.
 pub const HEADING: &str = r##"<!DOCTYPE html>
@@ -45,18 +54,25 @@ pub fn write_part(part: Part, out: &mut String) {
 
 /// Appends a sentence's text and diagram, which scrolls if it is wide. It needs no style sheet.
 pub fn write_figure(sentence: Sentence, title: &str, out: &mut String) {
-    let (title, text) = (escape(title), escape(&sentence.text()));
-    out.push_str(&format!("<figure style=\"margin:1.5em 0\"><figcaption dir=\"auto\" title=\"{title}\" style=\"overflow-wrap:anywhere\">{text}</figcaption><div style=\"overflow-x:auto\">"));
+    let text = sentence.text();
+    let (title, text) = (escape(title), escape(&text));
+    put!(
+        out,
+        "<figure style=\"margin:1.5em 0\"><figcaption dir=\"auto\" title=\"{title}\" style=\"overflow-wrap:anywhere\">{text}</figcaption><div style=\"overflow-x:auto\">"
+    );
     write_svg(sentence, out);
     out.push_str("</div></figure>\n");
 }
 
-fn escape(text: &str) -> String {
-    html_escape::encode_quoted_attribute(&text.replace(char::is_control, " ")).into()
+fn escape(text: &str) -> Cow<'_, str> {
+    match text.contains(char::is_control) {
+        true => escape(&text.replace(char::is_control, " ")).into_owned().into(),
+        false => html_escape::encode_quoted_attribute(text),
+    }
 }
 
-fn text(x: usize, y: usize, attributes: &str, content: &str) -> String {
-    format!("<text x=\"{x}\" y=\"{y}\"{attributes}>{}</text>", escape(content))
+fn write_text(x: usize, y: usize, attributes: impl fmt::Display, content: &str, out: &mut String) {
+    put!(out, "<text x=\"{x}\" y=\"{y}\"{attributes}>{}</text>", escape(content));
 }
 
 fn write_svg(sentence: Sentence, out: &mut String) {
@@ -70,64 +86,69 @@ fn write_svg(sentence: Sentence, out: &mut String) {
     let base = LEVEL * (arcs.iter().map(|arc| arc.level).max().unwrap_or(0) + 1) + 4;
     let (width, height) =
         (edges[edges.len() - 1] + 4, base + if sentence.entities().next().is_some() { 70 } else { 48 });
-    out.push_str(&format!(
+    put!(
+        out,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" style=\"max-width:none\" font-family=\"monospace\" \
          font-size=\"11\" text-anchor=\"middle\"><rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>"
-    ));
+    );
 
     let (stretch, mut chunk_of) =
         (|phrase: &Phrase| (edges[phrase.words.start - 1] + 3, edges[phrase.words.end - 1] - 3), vec![]);
     for chunk in sentence.chunks() {
         let (left, right) = stretch(&chunk);
-        out.push_str(&format!(
+        put!(
+            out,
             "<rect class=\"chunk\" x=\"{left}\" y=\"{}\" width=\"{}\" height=\"40\" rx=\"6\" fill=\"#e9edf2\"/>",
             base + 3,
             right - left
-        ));
+        );
         chunk_of.extend(chunk.words.map(|_| chunk.head));
     }
     for entity in sentence.entities() {
         let (left, right) = stretch(&entity);
-        out.push_str(&format!(
+        put!(
+            out,
             "<g class=\"entity\" fill=\"{ENTITY}\"><rect x=\"{left}\" y=\"{}\" width=\"{}\" height=\"3\"/>",
             base + 47,
             right - left
-        ));
-        out.extend([&text((left + right) / 2, base + 63, "", entity.kind), "</g>"]);
+        );
+        write_text((left + right) / 2, base + 63, "", entity.kind, out);
+        out.push_str("</g>");
     }
     for word in sentence.words() {
-        out.push_str(&text(
-            middle(word.id() - 1),
-            base + 21,
-            " class=\"form\" font-size=\"15\" fill=\"#222\"",
-            word.form(),
-        ));
-        out.push_str(&text(middle(word.id() - 1), base + 37, " fill=\"#666\"", &word.tag().upos));
+        let x = middle(word.id() - 1);
+        write_text(x, base + 21, " class=\"form\" font-size=\"15\" fill=\"#222\"", word.form(), out);
+        write_text(x, base + 37, " fill=\"#666\"", &word.tag().upos, out);
     }
 
     // Labels go on top of all the lines.
     let mut labels = String::new();
-    let mut draw = |path: String, x: usize, (label_x, label_y), deprel: &str, inside: bool| {
+    let mut draw = |path: fmt::Arguments, x: usize, (label_x, label_y), deprel: &str, inside: bool| {
         let (class, colour, dashes) =
             if inside { ("inside", INSIDE, " stroke-dasharray=\"4 2\"") } else { ("outside", OUTSIDE, "") };
-        out.push_str(&format!(
+        put!(
+            out,
             "<path class=\"{class}\" d=\"{path}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"1.3\"{dashes}/>"
-        ));
-        out.push_str(&format!("<path d=\"M{x} {base}l-3.5-7h7z\" fill=\"{colour}\"/>"));
-        labels.push_str(&text(label_x, label_y, &format!(" fill=\"{colour}\""), deprel));
+        );
+        put!(out, "<path d=\"M{x} {base}l-3.5-7h7z\" fill=\"{colour}\"/>");
+        write_text(label_x, label_y, format_args!(" fill=\"{colour}\""), deprel, &mut labels);
     };
     for arc @ Arc { dependent, head, level } in arcs {
         // Arcs leave a head beside the arrow that it gets.
         let (to, top) = (middle(dependent), base - LEVEL * level);
         let (from, turn) = if dependent > head { (middle(head) + 7, 6) } else { (middle(head) - 7, -6) };
-        let path =
-            format!("M{from} {base}V{}q0-6 {turn}-6H{}q{turn} 0 {turn} 6V{}", top + 6, to as isize - turn, base - 6);
+        let path = format_args!(
+            "M{from} {base}V{}q0-6 {turn}-6H{}q{turn} 0 {turn} 6V{}",
+            top + 6,
+            to as isize - turn,
+            base - 6
+        );
         let inside = chunk_of.get(arc.dependent).is_some_and(|&chunk| chunk != dependent + 1);
         draw(path, to, ((from + to) / 2, top - 3), sentence.word(dependent + 1).deprel(), inside);
     }
     for root in sentence.words().filter(|word| word.head() == Some(0)) {
         let x = middle(root.id() - 1);
-        draw(format!("M{x} 15V{}", base - 6), x, (x, 11), root.deprel(), false);
+        draw(format_args!("M{x} 15V{}", base - 6), x, (x, 11), root.deprel(), false);
     }
     out.extend([&labels, "</svg>"]);
 }
