@@ -15,5 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::create_dir_all(out.join("server"))?;
     let server = builder().build_client(false).out_dir(out.join("server"));
     let server = server.extern_path(".chunkpass.v1", "crate::service::proto");
-    Ok(server.extern_path(".chunkpass.v1.ParseResponse", "crate::service::wire::Response").compile_fds(descriptors)?)
+    Ok(server
+        .extern_path(".chunkpass.v1.ParseResponse", "crate::service::server::wire::Response")
+        .compile_fds(descriptors)?)
 }

@@ -7,7 +7,6 @@ use chunkpass::{
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
 use std::{
-    collections::VecDeque,
     path::PathBuf,
     sync::{Arc, Mutex},
     time::Instant,
@@ -50,34 +49,13 @@ enum Way {
 }
 
 fn batches(texts: &[String], options: &Options) -> impl Iterator<Item = Batch> + Send {
-    let (mut batcher, mut texts) = (Batcher::new(options.clone()), texts.iter());
-    std::iter::from_fn(move || {
-        loop {
-            match (batcher.pop(), texts.len()) {
-                (Some(batch), _) => return Some(batch),
-                (None, 0) => break batcher.flush(),
-                (None, _) => batcher.add(Header::default(), texts.next()?.as_bytes()),
-            }
-        }
-        batcher.pop()
-    })
+    Batcher::batches(texts.iter().map(|text| (Header::default(), text)), options.clone())
 }
 
 /// Reads each word, as a caller would.
 fn read(parsed: Parsed) -> usize {
     let words = parsed.sentences().flat_map(|sentence| sentence.words());
     words.map(|word| std::hint::black_box((word.form(), word.head()))).fold(0, |count, _| count + 1)
-}
-
-fn through(pipeline: &Pipeline, batches: impl Iterator<Item = Batch>) -> Result<usize> {
-    let (mut tickets, mut words) = (VecDeque::new(), 0);
-    for batch in batches {
-        tickets.push_back(pipeline.submit(batch, read));
-        if tickets.len() == Pipeline::capacity(pipeline.cores()) {
-            words += tickets.pop_front().context("a ticket")?.wait()?;
-        }
-    }
-    tickets.into_iter().try_fold(words, |words, ticket| Ok(words + ticket.wait()?))
 }
 
 fn in_turn(parsers: &mut [Parser], batches: impl Iterator<Item = Batch> + Send) -> usize {
@@ -132,7 +110,7 @@ fn main() -> Result<()> {
     let corpus = std::fs::read_to_string(&flags.corpus)?;
     let texts: Vec<String> = corpus.lines().map(text).collect::<Result<_>>()?;
     let (model, cores, mut options) = (Arc::new(Model::open(&flags.model)?), Cores::new(None), Options::default());
-    options.annotations = Annotations::from_name(&flags.annotate.to_uppercase()).unwrap_or(Annotations::NONE);
+    options.annotations = Annotations::named(&flags.annotate).context("no such annotation")?;
 
     let mut parsers: Vec<_> = (0..cores.count()).map(|_| Parser::new(model.clone())).collect();
     let (calls, pipeline) = (2 * cores.count(), Pipeline::new(model, Kernel::default(), cores));
@@ -143,7 +121,7 @@ fn main() -> Result<()> {
     for _ in 0..flags.repeats {
         let (start, parser) = (Instant::now(), &mut parsers[0]);
         let words = match flags.way {
-            Way::Pipeline => through(&pipeline, batches(&texts, &options))?,
+            Way::Pipeline => pipeline.map(batches(&texts, &options), read).sum::<Result<_, _>>()?,
             Way::InTurn => in_turn(&mut parsers, batches(&texts, &options)),
             Way::Parser => {
                 texts.iter().map(|text| read(parser.parse_document(Header::default(), text, options.clone()))).sum()

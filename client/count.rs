@@ -8,13 +8,12 @@ use crate::{
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use chunkpass::{
-    Annotations, Batcher, Cores, Kernel, Model, Options, Parsed, Pipeline, Problem, Ticket,
+    Annotations, Cores, Kernel, Model, Options, Parsed, Pipeline, Problem,
     counts::{CountTable, Counter, Keys, NgramFormat, Summary},
     formats::{InputFormat, Reader},
 };
 use indicatif::ProgressBar;
 use std::{
-    collections::VecDeque,
     num::{NonZeroU64, NonZeroUsize},
     path::PathBuf,
     process::ExitCode,
@@ -88,7 +87,7 @@ impl Count {
         }
         ensure!(self.memory >= ByteSize::mb(1), "--memory must be 1MB or more");
         rayon::ThreadPoolBuilder::new().num_threads(cores.count()).build_global()?;
-        let (capacity, bar) = (Pipeline::capacity(&cores), crate::inputs::progress_bar(&inputs, self.quiet));
+        let bar = crate::inputs::progress_bar(&inputs, self.quiet);
         let pipeline = Pipeline::new(model, Kernel::default(), cores);
 
         let (mut counter, mut errors) = (Counter::new(&output, self.memory.as_u64().try_into()?), 0);
@@ -114,7 +113,7 @@ impl Count {
                     Ok(text) => counter.import(text, format, report)?,
                     Err(error) => report(Problem { line: 1, cause: error.to_string() }),
                 },
-                _ => self.count_text(input, (&pipeline, capacity), &bar, &mut counter, report)?,
+                _ => self.count_text(input, &pipeline, &bar, &mut counter, report)?,
             }
         }
         bar.finish_and_clear();
@@ -131,7 +130,7 @@ impl Count {
     fn count_text(
         &self,
         input: &Input,
-        (pipeline, capacity): (&Pipeline, usize),
+        pipeline: &Pipeline,
         bar: &ProgressBar,
         counter: &mut Counter,
         mut report: impl FnMut(Problem),
@@ -147,21 +146,11 @@ impl Count {
             (Keys::of(&parsed, surface), parsed.parts().flat_map(|part| part.problems()).collect())
         };
 
-        let (mut batcher, mut tickets) = (Batcher::new(options), VecDeque::<Ticket<(Keys, Vec<Problem>)>>::new());
-        let (mut reader, mut more) =
-            (Reader::new(self.input.open(input, bar), &input.name, input.format, self.input.fields()), true);
-        while more {
-            reader.fetch();
-            more = reader.feed(&mut batcher);
-            if !more {
-                batcher.flush();
-            }
-            tickets.extend(std::iter::from_fn(|| batcher.pop()).map(|batch| pipeline.submit(batch, keys)));
-            for ticket in tickets.drain(..tickets.len().saturating_sub(if more { capacity } else { 0 })) {
-                let (keys, problems) = ticket.wait()?;
-                problems.into_iter().for_each(&mut report);
-                counter.add(&keys)?;
-            }
+        let reader = Reader::new(self.input.open(input, bar), &input.name, input.format, self.input.fields());
+        for result in pipeline.map(reader.batches(options), keys) {
+            let (keys, problems): (Keys, Vec<Problem>) = result?;
+            problems.into_iter().for_each(&mut report);
+            counter.add(&keys)?;
         }
         Ok(())
     }

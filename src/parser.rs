@@ -1,7 +1,7 @@
 //! The stages run in turn, on the calling thread.
 
 use crate::{
-    Annotations, Batch, Batcher, Error, Header, Kernel, Model, Options, Parsed, Problem, chunker,
+    Annotations, Batch, Batcher, Error, Header, Kernel, Markup, Model, Options, Parsed, Problem, chunker,
     collator::{Collator, Found},
     document::{PassageWords, Words},
     inside, outside,
@@ -10,6 +10,7 @@ use crate::{
 };
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
     sync::Arc,
 };
 
@@ -43,6 +44,19 @@ impl Parser {
     /// Parses one document, held whole in memory.
     pub fn parse_document(&mut self, header: Header, text: &str, options: Options) -> Parsed {
         self.parse_batch(Batcher::whole(header, text, options))
+    }
+
+    /// Parses the whole `text` of a file, or fails at its first problem.
+    pub(crate) fn parse_file(
+        &mut self,
+        path: &Path,
+        text: &str,
+        markup: Markup,
+        options: Options,
+    ) -> Result<Parsed, Error> {
+        let parsed = self.parse_document(Header { markup, ..Header::default() }, text, options);
+        let problem = parsed.parts().flat_map(|part| part.problems()).next();
+        problem.map_or(Ok(parsed), |problem| Err(Error::at(path, problem)))
     }
 
     /// Parses a batch.

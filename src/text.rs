@@ -3,6 +3,9 @@
 use std::{borrow::Cow, ops::Range};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+/// What every reader says of a file with the line ends of old Macs.
+pub const CR_ALONE: &str = "lines end in CR alone; save the file with LF or CRLF";
+
 /// Whether a character always separates words and is part of none.
 #[inline]
 pub fn is_spacing(c: char) -> bool {
@@ -61,6 +64,18 @@ pub fn fold(c: char) -> char {
         'а'..='я' | '\u{3000}'..='\u{9FFF}' => c,
         _ => straighten(c).to_lowercase().next().unwrap_or(c),
     }
+}
+
+/// The same for a text, in a buffer that is used again.
+#[inline]
+pub fn fold_into<'a>(text: &str, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
+    buffer.extend(text.chars().map(fold));
+    buffer
+}
+
+pub fn folded(text: &str) -> String {
+    text.chars().map(fold).collect()
 }
 
 /// The character's class as a word shape spells it: `X`, `x`, `d`, `l` for a letter without case, or itself.
@@ -134,6 +149,12 @@ pub fn hash(text: &str, seed: u64) -> u64 {
 #[inline]
 pub fn hash_all(texts: &[&str]) -> u64 {
     texts.iter().fold(texts.len() as u64, |key, text| hash(text, key))
+}
+
+/// A relation without its subtype.
+#[inline]
+pub fn universal(deprel: &str) -> &str {
+    &deprel[..deprel.bytes().position(|byte| byte == b':').unwrap_or(deprel.len())]
 }
 
 /// How many bytes two texts share at their start.

@@ -2,17 +2,15 @@
 
 use super::{
     encode::{Body, Encoded},
-    flags::OutputFormat,
+    format::OutputFormat,
     store::Piece,
     tally::Tally,
 };
 use chunkpass::{
     OffsetUnit, Part,
     formats::{
-        conllu, jsonl,
+        jsonl,
         parquet::{Documents, Rows},
-        pictures::html,
-        tables,
     },
 };
 use serde::{Deserialize, Serialize};
@@ -30,6 +28,8 @@ pub struct OpenDocument {
 /// One for each file.
 pub struct Assembler {
     format: OutputFormat,
+    /// Whether they were asked for.
+    offsets: bool,
     text: String,
     documents: Documents,
     full: Vec<Rows>,
@@ -38,15 +38,9 @@ pub struct Assembler {
 
 impl Assembler {
     /// A `fresh` output starts with its heading, if it has one.
-    pub fn new(format: OutputFormat, offsets: OffsetUnit, fresh: bool) -> Self {
-        let heading = match format {
-            OutputFormat::Triples if fresh => tables::TRIPLES_HEADING,
-            OutputFormat::Html if fresh => html::HEADING,
-            OutputFormat::Matches(_) if fresh => tables::MATCHES_HEADING,
-            _ => "",
-        };
-        let (documents, tally) = (Documents::new(offsets), Tally::default());
-        Assembler { format, text: heading.into(), documents, full: vec![], tally }
+    pub fn new(format: OutputFormat, (unit, offsets): (OffsetUnit, bool), fresh: bool) -> Self {
+        let text = if fresh { format.heading().into() } else { String::new() };
+        Assembler { format, offsets, text, documents: Documents::new(unit), full: vec![], tally: Tally::default() }
     }
 
     /// Adds a part with so many `words`, which `document` does not count yet, though it does its
@@ -82,21 +76,18 @@ impl Assembler {
                 }
                 return size;
             }
-            Body::Text(text) if self.format == OutputFormat::Jsonl => {
-                match document.words {
-                    0 => jsonl::write_start(header, part.options(), &mut self.text),
-                    _ => self.text.push_str(if words > 0 { "," } else { "" }),
+            Body::Text(text) => {
+                // Only JSONL has an object for a document without words, and commas between its parts.
+                let is_jsonl = self.format == OutputFormat::Jsonl;
+                if document.words == 0 && (words > 0 || is_jsonl) {
+                    self.format.write_start(part, self.offsets, document.errors > 0, &mut self.text);
+                } else if is_jsonl && words > 0 {
+                    self.text.push(',');
                 }
                 self.text.push_str(&text[share]);
-                if part.is_last() {
+                if is_jsonl && part.is_last() {
                     jsonl::write_end(document.errors, &mut self.text);
                 }
-            }
-            Body::Text(text) => {
-                if self.format == OutputFormat::Conllu && document.words == 0 && document.errors > 0 {
-                    conllu::write_lost_start(part, &mut self.text);
-                }
-                self.text.push_str(&text[share]);
             }
         }
         (self.text.len() - before) as u64

@@ -1,9 +1,6 @@
 //! Compresses each segment of an output on a thread of its own, so that several are in work at once.
 
-use super::{
-    flags::{Compression, OutputFormat},
-    store::Piece,
-};
+use super::{flags::Compression, format::OutputFormat, store::Piece};
 use chunkpass::{Cores, Stage, formats::parquet::Segment};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use flate2::write::GzEncoder;

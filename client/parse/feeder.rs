@@ -8,7 +8,7 @@ use super::{
 };
 use anyhow::{Context, Result, bail};
 use chunkpass::{
-    Activity, Batcher, Chunker, Cores, Engine, Model, Options, Parsed, Pattern, Pipeline, Stage, Ticket,
+    Activity, Batcher, Chunker, Cores, Engine, Model, Options, Pattern, Pipeline, Stage, Ticket,
     formats::Reader,
     service::{self, Client, Connection},
 };
@@ -83,11 +83,8 @@ pub fn feed(
     tickets: &Sender<Option<Ticket<Encoded>>>,
 ) -> Option<()> {
     let (mut batcher, mut position, mut bytes_before) = (Batcher::new(options), progress.position, 0);
-    let (format, shows_offsets) = (plan.format, flags.offsets.is_some());
-    let encoder = move |parsed: Parsed| {
-        let offsets = shows_offsets.then_some(parsed.options().offsets);
-        encode(parsed, format, offsets)
-    };
+    let (format, offsets) = (plan.format, flags.offsets.is_some());
+    let encoder = move |parsed| encode(parsed, format, offsets);
     for (index, input) in plan.inputs.iter().enumerate() {
         bar.set_position(bytes_before);
         bytes_before += input.metadata.as_ref().map_or(0, |metadata| metadata.len());

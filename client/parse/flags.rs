@@ -1,6 +1,6 @@
 //! The flags of `chunkpass parse`.
 
-use super::shard::Shard;
+use super::{format::OutputFormat, shard::Shard};
 use crate::inputs::InputFlags;
 use bytesize::ByteSize;
 use chunkpass::{Annotations, Kernel, OffsetUnit, Options, formats::InputFormat};
@@ -18,8 +18,8 @@ pub struct Parse {
     #[arg(long, value_name = "NAME|PATH")]
     pub model: Option<PathBuf>,
     /// What to compute, with commas between [default: trees, and what --to and --chunker imply]
-    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
-    pub annotate: Vec<Annotation>,
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = Annotations::NAMED.map(|(name, _)| name))]
+    pub annotate: Vec<String>,
     /// What finds phrases: tree, en-cascade, or a file; with --server, one of the server's [default: tree]
     #[arg(long, value_name = "NAME|PATH")]
     pub chunker: Option<PathBuf>,
@@ -113,40 +113,6 @@ pub struct Search {
     pub reparse: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Annotation {
-    Words,
-    Tags,
-    Lemmas,
-    Trees,
-    Phrases,
-    Entities,
-    Triples,
-    /// The parser's own chunks
-    Chunks,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum OutputFormat {
-    Conllu,
-    Jsonl,
-    Parquet,
-    Brackets,
-    Iob,
-    Triples,
-    /// Trees drawn for a terminal
-    Tree,
-    /// A page of arc diagrams
-    Html,
-    /// With so many words of context.
-    #[value(skip)]
-    Matches(usize),
-    #[value(skip)]
-    Count,
-    #[value(skip)]
-    Frequencies,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Compression {
     None,
@@ -162,23 +128,8 @@ pub enum Unit {
     Utf16,
 }
 
-impl Annotation {
-    fn annotations(self) -> Annotations {
-        match self {
-            Annotation::Words => Annotations::NONE,
-            Annotation::Tags => Annotations::TAGS,
-            Annotation::Lemmas => Annotations::LEMMAS,
-            Annotation::Trees => Annotations::TREES,
-            Annotation::Phrases => Annotations::PHRASES,
-            Annotation::Entities => Annotations::ENTITIES,
-            Annotation::Triples => Annotations::TRIPLES,
-            Annotation::Chunks => Annotations::CHUNKS,
-        }
-    }
-}
-
 /// A value as the command line spells it.
-pub fn name_of(value: impl ValueEnum) -> String {
+fn name_of(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 
@@ -186,18 +137,10 @@ impl Parse {
     /// Without the chunker and the pattern, which need a model.
     pub fn options(&self, format: OutputFormat) -> Options {
         let mut options = Options::default();
-        options.annotations = self.annotate.iter().map(|asked| asked.annotations()).collect();
+        options.annotations = self.annotate.iter().filter_map(|name| Annotations::named(name)).collect();
         options.annotations.extend(self.chunker.as_ref().map(|_| Annotations::PHRASES));
-        options.annotations |= match format {
-            OutputFormat::Brackets | OutputFormat::Iob if options.layers().is_empty() => Annotations::PHRASES,
-            OutputFormat::Triples => Annotations::TRIPLES,
-            OutputFormat::Html if !self.keep_annotation => Annotations::CHUNKS | Annotations::ENTITIES,
-            OutputFormat::Tree | OutputFormat::Html => Annotations::TREES,
-            OutputFormat::Conllu | OutputFormat::Jsonl | OutputFormat::Parquet if self.annotate.is_empty() => {
-                Annotations::TREES
-            }
-            _ => Annotations::NONE,
-        };
+        options.keep_annotation = self.keep_annotation;
+        options.annotations |= format.annotations(&options, !self.annotate.is_empty());
         options.probabilities = self.probabilities;
         options.offsets = match self.offsets {
             None | Some(Unit::CodePoints) => OffsetUnit::CodePoints,
@@ -226,7 +169,7 @@ impl Parse {
             "compress": self.compress.map(name_of),
             "offsets": self.offsets.map(name_of),
             "probabilities": self.probabilities,
-            "annotate": (!self.annotate.is_empty()).then(|| self.annotate.iter().copied().map(name_of).collect::<Vec<_>>()),
+            "annotate": (!self.annotate.is_empty()).then_some(&self.annotate),
             "keep-annotation": self.keep_annotation.then_some(true),
             "search": self.search.as_ref().map(|search| serde_json::json!([search.pattern, search.context, search.count, search.frequencies, search.reparse])),
             "shard": self.shard.map(|shard| shard.to_string()),

@@ -9,6 +9,7 @@ mod compress;
 mod encode;
 mod feeder;
 mod flags;
+mod format;
 mod plan;
 mod report;
 mod shard;

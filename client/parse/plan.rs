@@ -1,7 +1,8 @@
 //! Where each input's results go.
 
 use super::{
-    flags::{Compression, OutputFormat, Parse, name_of},
+    flags::{Compression, Parse},
+    format::OutputFormat,
     shard,
 };
 use crate::{
@@ -30,28 +31,6 @@ pub struct Plan {
     pub workspace: Option<PathBuf>,
 }
 
-fn output_format(extension: &str) -> Option<OutputFormat> {
-    match (extension, input_format(extension)) {
-        ("brackets", _) => Some(OutputFormat::Brackets),
-        ("tree", _) => Some(OutputFormat::Tree),
-        ("html" | "htm", _) => Some(OutputFormat::Html),
-        ("tsv" | "triples", _) => Some(OutputFormat::Triples),
-        (_, Some(InputFormat::Jsonl)) => Some(OutputFormat::Jsonl),
-        (_, Some(InputFormat::Parquet)) => Some(OutputFormat::Parquet),
-        (_, Some(InputFormat::Iob)) => Some(OutputFormat::Iob),
-        (_, other) => other.map(|_| OutputFormat::Conllu),
-    }
-}
-
-fn extension_of(format: OutputFormat) -> String {
-    match format {
-        OutputFormat::Triples | OutputFormat::Matches(_) | OutputFormat::Count | OutputFormat::Frequencies => {
-            "tsv".into()
-        }
-        named => name_of(named),
-    }
-}
-
 /// An input's output, without its extensions.
 fn stem_in(directory: &Path, input: &Input) -> PathBuf {
     let (name, extension, _) = dissect(Path::new(&input.name));
@@ -63,7 +42,7 @@ fn check_names(inputs: &[Input], directory: &Path, format: OutputFormat) -> Resu
     for input in inputs {
         let stem = stem_in(directory, input);
         if let Some(other) = taken.insert(stem.clone(), input.place()) {
-            let (stem, extension) = (stem.display(), extension_of(format));
+            let (stem, extension) = (stem.display(), format.extensions()[0]);
             bail!(
                 "{other} and {} would both be written to {stem}.{extension}; rename one, or parse them apart",
                 input.place()
@@ -81,7 +60,7 @@ impl Plan {
             !["xz", "bz2", "zip", "lz4"].contains(&&*extension),
             "cannot write .{extension}; outputs are compressed with zstd or gzip"
         );
-        let names_file = output_format(&extension).is_some() || compression != Compression::None;
+        let names_file = OutputFormat::of_extension(&extension).is_some() || compression != Compression::None;
         let directory = out.filter(|out| {
             let from_directory = flags.input.files.iter().any(|path| path.is_dir()) && !names_file && !out.exists();
             out.is_dir() || from_directory || out.to_string_lossy().ends_with(std::path::is_separator)
@@ -90,11 +69,13 @@ impl Plan {
             Some(search) if search.count => OutputFormat::Count,
             Some(search) if search.frequencies => OutputFormat::Frequencies,
             Some(search) => OutputFormat::Matches(search.context),
-            None => {
-                flags.to.or(output_format(&extension).filter(|_| directory.is_none())).unwrap_or(OutputFormat::Conllu)
-            }
+            None => flags
+                .to
+                .or(OutputFormat::of_extension(&extension).filter(|_| directory.is_none()))
+                .unwrap_or(OutputFormat::Conllu),
         };
-        let is_table = [None, Some(OutputFormat::Triples)].contains(&output_format(&extension)) || extension == "txt";
+        let is_table =
+            [None, Some(OutputFormat::Triples)].contains(&OutputFormat::of_extension(&extension)) || extension == "txt";
         ensure!(
             flags.search.is_none() || is_table,
             "matches are written as a table, not as .{extension}; name the output .tsv"
@@ -163,7 +144,7 @@ impl Plan {
             let compression = flags.compress.or(like_input).unwrap_or(Compression::None);
             let shard = flags.shard.filter(|_| input.share.1 > 1).map_or(String::new(), |shard| format!(".{shard}"));
             let mut path = stem_in(directory, input).into_os_string();
-            path.push(format!("{shard}.{}{}", extension_of(self.format), ["", ".zst", ".gz"][compression as usize]));
+            path.push(format!("{shard}.{}{}", self.format.extensions()[0], ["", ".zst", ".gz"][compression as usize]));
             self.outputs.push(Output { path: Some(path.into()), compression });
         }
     }
@@ -246,7 +227,7 @@ impl Plan {
             return path;
         }
         let (plain, extension, _) = dissect(&path);
-        let stem = if output_format(&extension).is_some() { plain.with_extension("") } else { plain };
+        let stem = if OutputFormat::of_extension(&extension).is_some() { plain.with_extension("") } else { plain };
         let [stem, name] = [&stem, &path].map(|path| path.file_name().unwrap_or_default().to_string_lossy());
         path.with_file_name(format!("{stem}-{piece:05}{}", &name[stem.len()..]))
     }

@@ -1,7 +1,7 @@
 //! Writes the segments of the outputs, in order, and passes on the checkpoint that ends each.
 
 use super::{
-    flags::OutputFormat,
+    format::OutputFormat,
     plan::Plan,
     workspace::{Checkpoint, draft},
 };

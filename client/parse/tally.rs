@@ -1,6 +1,6 @@
 //! Counts a pattern's matches.
 
-use super::flags::OutputFormat;
+use super::format::OutputFormat;
 use chunkpass::{Part, formats::tables::write_cell};
 use std::{cmp::Reverse, collections::HashMap};
 

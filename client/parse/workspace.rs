@@ -5,7 +5,8 @@
 
 use super::{
     assemble::OpenDocument,
-    flags::{OutputFormat, Parse},
+    flags::Parse,
+    format::OutputFormat,
     plan::{Pieces, Plan},
     report::Counts,
 };

@@ -4,7 +4,8 @@ use super::{
     assemble::Assembler,
     compress,
     encode::Encoded,
-    flags::{OutputFormat, Parse},
+    flags::Parse,
+    format::OutputFormat,
     plan::Plan,
     report::Report,
     store::{End, Piece, Segment},
@@ -22,7 +23,8 @@ const SEGMENT_BYTES: u64 = 8 << 20;
 pub struct Writer<'a> {
     plan: &'a Plan,
     cores: &'a Arc<Cores>,
-    offsets: OffsetUnit,
+    /// Their unit, and whether they were asked for.
+    offsets: (OffsetUnit, bool),
     strict: bool,
     pub report: Report,
     /// Of `stored_bytes`, it knows only how many an earlier run left in the open file.
@@ -48,7 +50,7 @@ impl<'a> Writer<'a> {
         Ok(Writer {
             plan,
             cores,
-            offsets: flags.options(plan.format).offsets,
+            offsets: (flags.options(plan.format).offsets, flags.offsets.is_some()),
             strict: flags.strict,
             report,
             progress,

@@ -51,12 +51,8 @@ struct Request {
 impl Request {
     fn read(&self) -> PyResult<(Options, Markup)> {
         let annotation = |name: &String| {
-            let known = Annotations::from_name(&if name == "words" { "NONE".into() } else { name.to_uppercase() });
-            known.filter(|&known| known != Annotations::ARCS).ok_or_else(|| {
-                PyValueError::new_err(format!(
-                    "{name:?} is none of words, tags, lemmas, trees, phrases, entities, triples and chunks"
-                ))
-            })
+            let names = || Annotations::NAMED.map(|(name, _)| name).join(", ");
+            Annotations::named(name).ok_or_else(|| PyValueError::new_err(format!("{name:?} is none of {}", names())))
         };
         let mut options = Options::default();
         options.annotations = self.annotate.iter().map(annotation).collect::<PyResult<_>>()?;

@@ -171,7 +171,7 @@ impl Document {
             .find(|part| part.sentences().len() > 0)
             .into_iter()
             .for_each(|part| conllu::write_lost_start(part, &mut text));
-        self.parts().for_each(|part| conllu::write_part(part, None, &mut text));
+        self.parts().for_each(|part| conllu::write_part(part, false, &mut text));
         text
     }
 
@@ -188,6 +188,7 @@ impl Document {
 
     fn to_html(&self) -> String {
         let mut page = html::HEADING.to_owned();
+        self.parts().take(1).for_each(|part| html::write_start(part.header(), &mut page));
         self.parts().for_each(|part| html::write_part(part, &mut page));
         page
     }

@@ -19,7 +19,7 @@ const INNER: f32 = f32::NEG_INFINITY;
 impl SpanningTree {
     /// `greedy` holds each node's best head, which is the answer for most sentences. `scores` has a
     /// row for each dependent, padded to whole vectors with minus infinity.
-    pub fn best(&mut self, kernel: Kernel, greedy: &[u16], root: Option<usize>, scores: &[f32]) -> &[u16] {
+    pub fn best(&mut self, kernel: Kernel, greedy: &[u16], root: Option<usize>, scores: &[f32]) {
         self.heads.clear();
         self.heads.extend_from_slice(greedy);
         if let Some(root) = root {
@@ -28,7 +28,6 @@ impl SpanningTree {
         if !self.is_tree() {
             self.contract(kernel, root, scores);
         }
-        &self.heads
     }
 
     /// The tree last found.
@@ -160,8 +159,8 @@ mod tests {
             let greedy: Vec<u16> = (0..count).map(greedy).collect();
             let padded = |node| (0..LANES).map(move |head| if head < count { score(node, head) } else { INNER });
             let rows: Vec<f32> = (0..count).flat_map(padded).collect();
-            let found: Vec<usize> =
-                tree.best(Kernel::default(), &greedy, root, &rows).iter().map(|&head| head.into()).collect();
+            tree.best(Kernel::default(), &greedy, root, &rows);
+            let found: Vec<usize> = tree.heads().iter().map(|&head| head.into()).collect();
             assert!(allowed(&found), "{found:?}");
             assert_eq!(total(&found), best);
         }

@@ -2,8 +2,10 @@
 
 pub mod bio;
 mod roles;
+pub mod rules;
 
-use crate::{Kernel, Model, Options, model::stages::ChunkerKind, shallow::rules::Rule, tagger::Tagged};
+use crate::{Kernel, Model, Options, model::stages::ChunkerKind, tagger::Tagged};
+use rules::Rule;
 use std::ops::Range;
 
 /// A word's place in its chunk, in the order of the network's outputs.
@@ -72,24 +74,16 @@ impl Chunks {
 }
 
 pub fn chunk(model: &Model, kernel: Kernel, tagged: &Tagged, options: &Options) -> Chunks {
-    let mut chunks = match (model.stages.chunker, &model.network.bio) {
-        (ChunkerKind::Roles, _) => roles::chunk(tagged, model.chunk_confidence),
-        (_, Some(head)) => bio::chunk(model, head, kernel, tagged),
-        (ChunkerKind::Rules, _) => by_rules(model, tagged),
-        _ => Chunks::around(tagged.sentence_words(), []),
+    let mut chunks = match model.stages.chunker {
+        ChunkerKind::Roles => roles::chunk(tagged, model.chunk_confidence),
+        ChunkerKind::Rules => rules::chunk(model, tagged),
+        ChunkerKind::Bio => {
+            bio::chunk(model, model.network.bio.as_ref().expect("a model has its stages' layers"), kernel, tagged)
+        }
+        ChunkerKind::None => Chunks::around(tagged.sentence_words(), []),
     };
     chunks.sureness.resize(if options.probabilities { tagged.tags.len() } else { 0 }, 1.0);
     chunks
-}
-
-/// The longest sequence of parts of speech that has a rule wins, from left to right.
-fn by_rules(model: &Model, tagged: &Tagged) -> Chunks {
-    let (rules, symbols, mut found) = (&model.chunk_rules, parts_of_speech(model, tagged), vec![]);
-    for words in tagged.sentence_words() {
-        let add = |start, rule: usize| found.push(Chunk::of_rule(words.start + start as u32, &rules.rules[rule]));
-        rules.bracket(&symbols[words.start as usize..words.end as usize], |_, _| true, add);
-    }
-    Chunks::around(tagged.sentence_words(), found)
 }
 
 fn parts_of_speech(model: &Model, tagged: &Tagged) -> Vec<u16> {

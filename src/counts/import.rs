@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Error, Problem,
-    text::{is_invisible, nfc},
+    text::{CR_ALONE, is_invisible, nfc},
 };
 use std::io::{BufRead, Read};
 
@@ -78,7 +78,7 @@ impl NgramFormat {
         if line.chars().all(is_invisible) {
             return Ok(0);
         } else if line.contains('\r') {
-            return Err("lines end in CR alone; save the file with LF or CRLF");
+            return Err(CR_ALONE);
         }
         let (fields, number) = (line.split('\t').collect::<Vec<_>>(), |text: &str| text.trim().parse::<u64>().ok());
         let of_year = |item: &&str| {

@@ -5,7 +5,7 @@
 
 use crate::{
     Parsed,
-    text::{fold, hash},
+    text::{fold_into, hash},
 };
 
 /// The longest surface n-gram.
@@ -38,9 +38,7 @@ pub fn word_hash(form: &str, folded: &mut String) -> u64 {
     if form.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return hash(form, 0);
     }
-    folded.clear();
-    folded.extend(form.chars().map(fold));
-    hash(folded, 0)
+    hash(fold_into(form, folded), 0)
 }
 
 #[inline]

@@ -93,6 +93,30 @@ impl Batcher {
         Batcher { packer, segmenter: None, pending: vec![] }
     }
 
+    /// The batches of some whole documents, which are read as the batches are taken.
+    pub fn batches(
+        documents: impl IntoIterator<Item = (Header, impl AsRef<[u8]>)>,
+        options: Options,
+    ) -> impl Iterator<Item = Batch> {
+        let mut documents = documents.into_iter();
+        Batcher::new(options)
+            .fed_by(move |batcher| documents.next().map(|(header, text)| batcher.add(header, text.as_ref())).is_some())
+    }
+
+    /// Calls `feed` whenever no batch is ready, until that says that there is no more.
+    pub(crate) fn fed_by(mut self, mut feed: impl FnMut(&mut Batcher) -> bool) -> impl Iterator<Item = Batch> {
+        let mut more = true;
+        std::iter::from_fn(move || {
+            while more && self.packer.full.is_empty() {
+                more = feed(&mut self);
+                if !more {
+                    self.flush();
+                }
+            }
+            self.pop()
+        })
+    }
+
     /// One batch of one document, however long.
     pub(crate) fn whole(header: Header, text: &str, options: Options) -> Batch {
         let mut batcher = Batcher::new(options);
@@ -116,7 +140,7 @@ impl Batcher {
     }
 
     /// Whether a document has begun and not ended.
-    pub fn in_document(&self) -> bool {
+    pub(crate) fn in_document(&self) -> bool {
         self.segmenter.is_some()
     }
 

@@ -8,6 +8,7 @@ mod columns;
 mod kept;
 mod options;
 mod parsed;
+pub(crate) mod scheme;
 mod segmenter;
 mod sentence;
 mod spans;
@@ -18,7 +19,7 @@ pub(crate) use columns::{Analysis, Annotation, Break, PassageWords, SentenceReco
 pub use options::{Annotations, Layer, OffsetUnit, Options};
 pub use parsed::{Parsed, Part};
 pub use sentence::{MultiwordToken, Phrase, Sentence, Triple, Word};
-pub(crate) use spans::{Span, Spans, number_of, spans_within};
+pub(crate) use spans::{Span, Spans, consecutive, number_of, spans_within};
 
 use std::sync::Arc;
 

@@ -55,11 +55,33 @@ bitflags::bitflags! {
         /// Named entities.
         const ENTITIES = 64;
         /// Tags, which must include UPOS if they are kept from the input.
+        #[doc(hidden)]
         const UPOS = 128 | Self::TAGS.bits();
         /// Likewise XPOS.
+        #[doc(hidden)]
         const XPOS = 256 | Self::TAGS.bits();
         /// Likewise features.
+        #[doc(hidden)]
         const FEATURES = 512 | Self::TAGS.bits();
+    }
+}
+
+impl Annotations {
+    /// Those that users ask for by name.
+    pub const NAMED: [(&str, Annotations); 8] = [
+        ("words", Annotations::NONE),
+        ("tags", Annotations::TAGS),
+        ("lemmas", Annotations::LEMMAS),
+        ("trees", Annotations::TREES),
+        ("phrases", Annotations::PHRASES),
+        ("entities", Annotations::ENTITIES),
+        ("triples", Annotations::TRIPLES),
+        ("chunks", Annotations::CHUNKS),
+    ];
+
+    /// One of [`Self::NAMED`].
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMED.into_iter().find_map(|(known, annotations)| (known == name).then_some(annotations))
     }
 }
 
@@ -79,7 +101,7 @@ impl Layer {
     pub const ALL: [Layer; 3] = [Layer::Phrases, Layer::Entities, Layer::Chunks];
 
     /// What asks for it.
-    pub fn annotation(self) -> Annotations {
+    pub(crate) fn annotation(self) -> Annotations {
         [Annotations::PHRASES, Annotations::ENTITIES, Annotations::CHUNKS][self as usize]
     }
 

@@ -3,7 +3,7 @@
 use super::{Analysis, Layer, Parsed, Passage, SentenceRecord, Spans, spans_within};
 use crate::{
     model::{Labels, Tag},
-    text::push_short,
+    text::{push_short, universal},
 };
 use std::{ops::Range, sync::LazyLock};
 
@@ -301,8 +301,7 @@ impl<'a> Word<'a> {
     /// The same without its subtype.
     #[inline]
     pub fn universal_deprel(self) -> &'a str {
-        let deprel = self.deprel();
-        &deprel[..deprel.bytes().position(|byte| byte == b':').unwrap_or(deprel.len())]
+        universal(self.deprel())
     }
 
     #[inline]

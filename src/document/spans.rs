@@ -43,3 +43,8 @@ pub fn number_of(names: &mut Vec<String>, name: &str) -> u16 {
         names.len() - 1
     }) as u16
 }
+
+/// Ranges of these lengths, one after another from 0.
+pub fn consecutive(lengths: impl Iterator<Item = usize>) -> Vec<std::ops::Range<u32>> {
+    lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length as u32)..*end)).collect()
+}

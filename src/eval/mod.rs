@@ -1,11 +1,12 @@
 //! The metrics of the CoNLL 2018 shared task for trees, and of CoNLL-2000 for phrases.
 
 mod alignment;
-mod errors;
+mod comparison;
 mod phrases;
+mod run;
 mod treebank;
 
-pub use errors::Comparison;
+pub use comparison::Comparison;
 pub(crate) use phrases::Counts as PhraseCounts;
 pub use phrases::{Labelled, PhraseScores, System};
 pub use treebank::Treebank;
@@ -25,7 +26,7 @@ pub enum Gold {
 }
 
 impl Gold {
-    /// It is CoNLL-U if its first word has ten columns.
+    /// Its first row tells which kind it is.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let text = read_to_string(path)?;
         Ok(if conllu::recognises(&text) {

@@ -2,10 +2,12 @@
 
 use super::percent;
 use crate::{
-    Batcher, Chunker, Error, Header, Layer, Markup, Model, Options, Parser, Problem,
-    document::Spans,
+    Chunker, Error, Layer, Markup, Model, Options, Parser, Problem,
+    document::{
+        Spans,
+        scheme::{Scheme, to_iobes},
+    },
     formats::{iob, read_to_string},
-    shallow::iob::{Scheme, to_iobes},
 };
 use std::{
     collections::BTreeMap,
@@ -111,14 +113,7 @@ impl Labelled {
         let labels = required(&if layer == Layer::Entities { entities(&model) } else { options.chunker.kinds() })?;
         let gold = file.spans(&labels);
         options.annotations = layer.annotation();
-        let parsed = Parser::new(model).parse_batch(Batcher::whole(
-            Header { markup: Markup::Iob, ..Header::default() },
-            text,
-            options,
-        ));
-        if let Some(problem) = parsed.parts().flat_map(|part| part.problems()).next() {
-            return Err(Error::at(path, problem));
-        }
+        let parsed = Parser::new(model).parse_file(path, text, Markup::Iob, options)?;
         let annotation = &parsed.analysis.annotation;
         Ok(PhraseScores::of_spans(
             &gold,

@@ -1,14 +1,14 @@
 //! A CoNLL-U file as the scorer sees it: words over one string of characters.
 
 use crate::{
-    Batcher, Error, Header, Markup, Model, Options, Parser,
+    Error,
     chunker::Chunk,
     formats::{
-        conllu::{self, Row, Sentence, blocks},
+        conllu::{Row, Sentence, blocks},
         read_to_string,
     },
     model::UNIVERSAL_FEATURES,
-    text::{hash, hash_all, is_invisible, nfc},
+    text::{hash, hash_all, is_invisible, nfc, universal},
 };
 use rustc_hash::FxHashMap;
 use std::{ops::Range, path::Path, sync::Arc};
@@ -53,7 +53,7 @@ pub struct Treebank {
     pub(super) tokens: Vec<Range<usize>>,
     pub(super) sentences: Vec<Range<usize>>,
     pub(super) words: Vec<Word>,
-    conllu: String,
+    pub(super) conllu: String,
     /// For a model's parse, its chunks.
     pub(crate) chunks: Vec<Chunk>,
 }
@@ -105,51 +105,13 @@ impl Treebank {
         Ok(Treebank { conllu, ..treebank })
     }
 
-    /// The model's parse of the running text, which forms, `SpaceAfter` and `newpar` give.
-    pub fn parse_text(&self, model: impl Into<Arc<Model>>) -> Result<Treebank, Error> {
-        let mut text = String::new();
-        for sentence in blocks(&self.conllu).filter_map(|(line, block)| Sentence::read(block, line).ok()) {
-            text.push_str(if sentence.starts_paragraph() { "\n\n" } else { "" });
-            text.extend(
-                sentence
-                    .tokens
-                    .iter()
-                    .flat_map(|token| [token.row.form, if token.row.space_after() { " " } else { "" }]),
-            );
-        }
-        self.parse(model.into(), &text, Markup::Text)
-    }
-
-    /// The model's parse of these words and sentences.
-    pub fn parse_words(&self, model: impl Into<Arc<Model>>) -> Result<Treebank, Error> {
-        self.parse(model.into(), &self.conllu, Markup::Conllu)
-    }
-
-    /// For each word, the probability that the model gives its head, and whether that is right.
-    pub(crate) fn head_outcomes(&self, model: Model) -> Vec<(f64, bool)> {
-        let (mut outcomes, options) = (vec![], Options { probabilities: true, ..Options::default() });
-        for parsed in parse_in_batches(model.into(), &self.conllu, Markup::Conllu, options) {
-            for sentence in parsed.sentences() {
-                let first = outcomes.len();
-                outcomes.extend(sentence.words().zip(&self.words[first..]).map(|(word, gold)| {
-                    let probability = f64::from(word.head_probability().unwrap_or(0.5)).clamp(5e-4, 1.0 - 5e-4);
-                    (
-                        probability,
-                        word.head().and_then(|head| head.checked_sub(1)).map(|head| first + head) == gold.head,
-                    )
-                }));
-            }
-        }
-        outcomes
-    }
-
     /// For a model's parse, the mean size of its chunks.
     pub fn words_per_chunk(&self) -> f64 {
         self.words.len() as f64 / self.chunks.len().max(1) as f64
     }
 
     /// How many sentences and words it has.
-    pub fn size(&self) -> (usize, usize) {
+    pub(crate) fn size(&self) -> (usize, usize) {
         (self.sentences.len(), self.words.len())
     }
 
@@ -166,40 +128,6 @@ impl Treebank {
         let from = |start: usize| self.words.partition_point(|word| word.span.start < start);
         from(span.start)..from(span.end)
     }
-
-    fn parse(&self, model: Arc<Model>, text: &str, markup: Markup) -> Result<Treebank, Error> {
-        let (mut output, mut chunks) = (String::new(), Vec::<Chunk>::new());
-        for parsed in parse_in_batches(model, text, markup, Options::default()) {
-            if let Some(problem) = parsed.parts().flat_map(|part| part.problems()).next() {
-                return Err(if markup == Markup::Conllu {
-                    Error::at(self.name.as_ref(), problem)
-                } else {
-                    Error::file(self.name.as_ref(), problem.cause)
-                });
-            }
-            for chunk in parsed.sentences().flat_map(|sentence| sentence.chunks()) {
-                let start = chunks.last().map_or(0, |last| last.words.end);
-                chunks.push(Chunk {
-                    words: start..start + chunk.words.len() as u32,
-                    head: start + (chunk.head - chunk.words.start) as u32,
-                });
-            }
-            conllu::write(&parsed, &mut output);
-        }
-        Ok(Treebank { chunks, ..Treebank::read(Path::new("the model's parse"), output)? })
-    }
-}
-
-fn parse_in_batches(
-    model: Arc<Model>,
-    text: &str,
-    markup: Markup,
-    options: Options,
-) -> impl Iterator<Item = crate::Parsed> {
-    let (mut parser, mut batcher) = (Parser::new(model), Batcher::new(options));
-    batcher.add(Header { markup, ..Header::default() }, text.as_bytes());
-    batcher.flush();
-    std::iter::from_fn(move || batcher.pop().map(|batch| parser.parse_batch(batch)))
 }
 
 impl Labels {
@@ -210,7 +138,7 @@ impl Labels {
             .filter(|item| listed(UNIVERSAL_FEATURES, item.split('=').next().unwrap_or(item)))
             .collect();
         feats.sort_unstable();
-        let deprel = deprel.split(':').next().unwrap_or(deprel);
+        let deprel = universal(deprel);
         let (is_content, is_function) = (listed(CONTENT_RELATIONS, deprel), listed(FUNCTION_RELATIONS, deprel));
         Labels {
             upos: upos.into(),

@@ -1,18 +1,13 @@
 //! Phrases in brackets: `[NP They] [VP hid] [NP the letter] .`
 
-use super::{write_comment_id, write_number};
-use crate::{Layer, Part};
+use super::write_number;
+use crate::Part;
 
 /// Appends a line for each sentence and layer. With `offsets`, they follow each phrase's type.
-pub fn write_part(part: Part, layers: &[Layer], offsets: bool, out: &mut String) {
-    let mut open_ends = vec![];
+pub fn write_part(part: Part, offsets: bool, out: &mut String) {
+    let (layers, mut open_ends) = (part.options().layers(), vec![]);
     for sentence in part.sentences() {
-        if sentence.number() == (1, 1) {
-            out.push_str("# newdoc id = ");
-            write_comment_id(part.header(), out);
-            out.push('\n');
-        }
-        for &layer in layers {
+        for &layer in &layers {
             let mut phrases = sentence.layer(layer).peekable();
             for word in sentence.words() {
                 while let Some(phrase) = phrases.next_if(|phrase| phrase.words.start == word.id()) {

@@ -64,14 +64,16 @@ mod float;
 mod gates;
 mod gru;
 mod linear;
+mod softmax;
 
 pub(crate) use activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip};
 pub(crate) use arcs::{ARC_SCALE, ArcScores, MAX_DISTANCE, distance_index};
 pub(crate) use bags::Bags;
 pub(crate) use dense::Rows;
-pub(crate) use float::{Strided, sum_lanes};
+pub(crate) use float::Strided;
 pub(crate) use gru::Direction;
 pub(crate) use linear::{Linear, MAX_WEIGHT};
+pub(crate) use softmax::sum_lanes;
 pub(crate) use vector::LANES;
 
 use std::{fmt, str::FromStr};

@@ -1,6 +1,7 @@
 //! A trained model, and its file.
 
 mod about;
+pub(crate) mod counts;
 mod labels;
 pub(crate) mod network;
 pub(crate) mod stages;
@@ -13,16 +14,17 @@ pub(crate) use table::Table;
 
 use crate::{
     Error,
+    chunker::rules::RuleList,
     collator::lemmas::LemmaRules,
     counts::CountTable,
     inside::eager::Eager,
     kernels::Linear,
-    outside::{evidence::CountWeights, standard::Products},
-    shallow::rules::RuleList,
+    outside::standard::Products,
     splitter::{boundaries::Boundaries, multiword::MultiwordRules},
     store::{self, FileKind},
     tagger::Features,
 };
+use counts::CountWeights;
 use network::{Network, Sizes};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

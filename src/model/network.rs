@@ -3,7 +3,7 @@
 //! The structure is generic over what a layer is: a shape before training, an index into the f32
 //! weights during it, and an int8 [`Linear`] after.
 
-use super::stages::{ChunkerKind, InsideKind, OutsideKind, Stages};
+use super::stages::{ChunkerKind, InsideKind, Stages};
 use crate::{
     chunker::bio,
     kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE, Rows},
@@ -131,7 +131,7 @@ impl Sizes {
     }
 
     pub(crate) fn shapes(&self, stages: Stages, classes: Classes) -> Network<Shape> {
-        let (width, tags, graph) = (2 * self.units, !stages.reads_tags(), stages.outside != OutsideKind::ArcStandard);
+        let (width, tags, graph) = (2 * self.units, !stages.reads_tags(), stages.outside.is_graph());
         let attacher = |size| Attacher {
             arcs: Shape::dense(width, 2 * size),
             distances: Shape::dense(LANES, 2 * MAX_DISTANCE + 1),

@@ -68,6 +68,11 @@ impl Stages {
 }
 
 impl OutsideKind {
+    /// Whether it scores every arc, with the layers that all such parsers share.
+    pub fn is_graph(self) -> bool {
+        self == OutsideKind::SpanningTree || self.order().is_some()
+    }
+
     /// For the parsers that use a chart.
     pub fn order(self) -> Option<Order> {
         match self {

@@ -96,7 +96,7 @@ struct Permits {
 }
 
 impl Cores {
-    /// At most `count` threads will compute at once. `None` is as many as this process may use.
+    /// It uses `count` cores at most. `None` is as many as this process may use.
     pub fn new(count: Option<NonZeroUsize>) -> Self {
         let available = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let count = count.unwrap_or(available);
@@ -107,7 +107,7 @@ impl Cores {
         Cores { count, permits, turns: Default::default(), nanoseconds: Default::default() }
     }
 
-    /// How many threads may compute at once.
+    /// How many cores it uses.
     pub fn count(&self) -> usize {
         self.count.get()
     }

@@ -13,7 +13,7 @@ pub(crate) use ticket::Delivery;
 pub use ticket::Ticket;
 
 use crate::{
-    Annotations, Batch, Kernel, Model, Parsed, Parser,
+    Annotations, Batch, Error, Kernel, Model, Parsed, Parser,
     arcs::Arcs,
     chunker::{self, Chunks},
     collator::{Collator, Found},
@@ -24,6 +24,7 @@ use crate::{
 };
 use crossbeam_channel::{Receiver, Sender, bounded};
 use std::{
+    collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, OnceLock},
 };
@@ -35,18 +36,12 @@ const EXPRESS_QUEUE: usize = 16;
 /// Parses batches on all the cores that it is given. Its threads end soon after it is dropped.
 ///
 /// ```
-/// use chunkpass::{Batcher, Cores, Header, Kernel, Model, Options, Pipeline, formats::conllu};
+/// use chunkpass::{Batcher, Cores, Header, Kernel, Model, Options, Pipeline};
 ///
 /// let pipeline = Pipeline::new(Model::open("en-fast")?, Kernel::default(), Cores::new(None));
-/// let mut batcher = Batcher::new(Options::default());
-/// for text in ["One document.", "And another."] {
-///     batcher.add(Header::default(), text.as_bytes());
-/// }
-/// batcher.flush();
-/// let tickets: Vec<_> = std::iter::from_fn(|| batcher.pop())
-///     .map(|batch| pipeline.submit(batch, |parsed| parsed.word_count()))
-///     .collect();
-/// let words = tickets.into_iter().map(|ticket| ticket.wait()).sum::<Result<usize, _>>()?;
+/// let documents = ["One document.", "And another."].map(|text| (Header::default(), text));
+/// let batches = Batcher::batches(documents, Options::default());
+/// let words = pipeline.map(batches, |parsed| parsed.word_count()).sum::<Result<usize, _>>()?;
 /// assert_eq!(words, 6);
 /// # Ok::<(), chunkpass::Error>(())
 /// ```
@@ -153,6 +148,20 @@ impl Pipeline {
         3 * cores.count() + 2
     }
 
+    /// Parses batches as their results are taken, in order and in bounded memory. `encode` runs on a collator's thread.
+    pub fn map<T: Send + 'static>(
+        &self,
+        batches: impl IntoIterator<Item = Batch>,
+        encode: impl FnOnce(Parsed) -> T + Clone + Send + Sync + 'static,
+    ) -> impl Iterator<Item = Result<T, Error>> {
+        let (mut batches, mut tickets) = (batches.into_iter().fuse(), VecDeque::new());
+        std::iter::from_fn(move || {
+            let room = Pipeline::capacity(self.cores()) - tickets.len();
+            tickets.extend(batches.by_ref().take(room).map(|batch| self.submit(batch, encode.clone())));
+            tickets.pop_front().map(Ticket::wait)
+        })
+    }
+
     /// Queues a batch, and blocks while the queue is full. `encode` runs on a collator's thread.
     pub fn submit<T: Send + 'static>(
         &self,
@@ -177,7 +186,7 @@ impl Pipeline {
     /// Queues a batch of a few sentences ahead of all others, and never blocks. It gives back a
     /// larger one, or one that finds this queue full, to be submitted in the usual way.
     #[allow(clippy::result_large_err)]
-    pub fn try_express<T: Send + 'static>(
+    pub(crate) fn try_express<T: Send + 'static>(
         &self,
         batch: Batch,
         encode: impl FnOnce(Parsed) -> T + Send + Sync + 'static,

@@ -14,18 +14,26 @@ pub const HEADER_BYTES: usize = 1 << 20;
 /// The text of a call with a single response. No more than this could fit in it.
 pub const SINGLE_RESPONSE_TEXT_BYTES: usize = 16 << 20;
 
+const DEFAULT: u32 = 1024;
+
 /// The limits that a server's operator can set.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Limits {
     /// Calls at once; one more is refused
-    #[arg(long = "max-calls", value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long = "max-calls", value_name = "N", default_value_t = DEFAULT, value_parser = clap::value_parser!(u32).range(1..))]
     pub calls: u32,
     /// MiB of text in one document; the rest of a longer one is refused
-    #[arg(long = "max-document-mib", value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long = "max-document-mib", value_name = "N", default_value_t = DEFAULT, value_parser = clap::value_parser!(u32).range(1..))]
     pub document_mib: u32,
     /// MiB of large requests (over 256 KiB) that wait for the parser; one more is refused
-    #[arg(long = "max-in-flight-mib", value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long = "max-in-flight-mib", value_name = "N", default_value_t = DEFAULT, value_parser = clap::value_parser!(u32).range(1..))]
     pub in_flight_mib: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { calls: DEFAULT, document_mib: DEFAULT, in_flight_mib: DEFAULT }
+    }
 }
 
 impl Limits {

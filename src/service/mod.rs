@@ -1,15 +1,10 @@
 //! The gRPC service and its client, both thin layers over the [`Pipeline`](crate::Pipeline).
 
-mod call;
 mod client;
 mod codec;
-mod decoder;
+mod enums;
 mod limits;
-mod metrics;
-mod sentences;
 mod server;
-mod single;
-mod wire;
 
 pub use client::{Client, Connection};
 pub use limits::Limits;
@@ -24,9 +19,9 @@ pub mod proto {
 }
 
 /// The environment variable that holds the bearer token.
-pub const TOKEN_VARIABLE: &str = "CHUNKPASS_TOKEN";
+const TOKEN_VARIABLE: &str = "CHUNKPASS_TOKEN";
 
-/// The bearer token in `file`, or else in [`TOKEN_VARIABLE`]. No error shows it.
+/// The bearer token in `file`, or else in `$CHUNKPASS_TOKEN`. No error shows it.
 pub fn read_token(file: Option<&std::path::Path>) -> Result<Option<String>, crate::Error> {
     let (token, place) = match (file, std::env::var_os(TOKEN_VARIABLE)) {
         (Some(path), _) => (crate::formats::read_to_string(path)?, path),

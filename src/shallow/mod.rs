@@ -3,7 +3,6 @@
 //! Each is a view of a batch's words, tags or trees, and is computed by the collator.
 
 mod cascade;
-pub(crate) mod iob;
 mod pattern;
 pub(crate) mod rules;
 pub(crate) mod sequence;
@@ -14,7 +13,7 @@ pub use pattern::Pattern;
 
 use crate::{
     Annotations, Error, Kernel, Model, Parsed,
-    document::{Annotation, Spans},
+    document::{Annotation, Spans, scheme::Scheme},
     formats::read_to_string,
 };
 use cascade::Cascade;
@@ -93,16 +92,17 @@ impl Chunker {
     }
 
     /// The types of phrase that it can find.
-    pub fn kinds(&self) -> Vec<String> {
+    pub(crate) fn kinds(&self) -> Vec<String> {
         match &self.method {
             Method::Tree => tree_phrases::KINDS.map(String::from).into(),
             Method::Cascade(cascade) => cascade.kinds.iter().filter(|kind| !kind.starts_with('_')).cloned().collect(),
             Method::Rules(rules) => rules.kinds.clone(),
-            Method::Sequence(chunker) => iob::Scheme::new(&chunker.labels).kinds,
+            Method::Sequence(chunker) => Scheme::new(&chunker.labels).kinds,
         }
     }
 
     /// Replaces a batch's phrases. The batch must have what this chunker reads.
+    #[doc(hidden)]
     pub fn apply(&self, parsed: &mut Parsed, kernel: Kernel) {
         parsed.analysis.annotation.phrases = match &self.method {
             Method::Tree => tree_phrases::find(parsed),

@@ -100,7 +100,7 @@ fn keep_annotation(sentence: &Sentence, keeping: Keeping, words: &mut Words) -> 
     for row in sentence.words.iter().filter(|_| wanted.contains(Annotations::TAGS)) {
         kept.push_tag([row.upos, row.xpos, row.feats]);
         if wanted.contains(Annotations::LEMMAS) {
-            kept.annotation.lemmas.push(&clean(row.lemma));
+            kept.annotation.lemmas.push(Some(&*clean(row.lemma)).filter(|lemma| !lemma.is_empty()).unwrap_or("_"));
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! The tokens that training saw, for scripts without spaces, where they say much about where tokens end.
 
-use super::{boundaries::mix, graphemes::Graphemes};
+use super::{features::mix, graphemes::Graphemes};
 use crate::model::Table;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

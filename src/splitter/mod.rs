@@ -2,6 +2,7 @@
 
 mod addresses;
 pub mod boundaries;
+mod features;
 mod given;
 pub mod graphemes;
 pub mod lexicon;

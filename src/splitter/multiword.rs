@@ -1,6 +1,6 @@
 //! Which tokens hold several words, and which words.
 
-use crate::text::{capitalize, fold, hash, suffix};
+use crate::text::{capitalize, fold_into, hash, suffix};
 use serde::{Deserialize, Serialize};
 
 /// The longest ending, in characters, by which an unlisted token is judged.
@@ -38,8 +38,7 @@ pub fn endings(folded: &str) -> impl Iterator<Item = &str> {
 impl MultiwordRules {
     /// 0 for a token of one word, or an expansion's index plus 1.
     pub fn look_up(&self, token: &str, folded: &mut String) -> u16 {
-        folded.clear();
-        folded.extend(token.chars().map(fold));
+        let folded = fold_into(token, folded);
         self.table.get(token_key(folded)).unwrap_or_else(|| self.by_ending(folded))
     }
 

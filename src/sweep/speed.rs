@@ -5,7 +5,6 @@ use crate::{
     splitter::Splitter, tagger::Tagger,
 };
 use std::{
-    collections::VecDeque,
     hint::black_box,
     num::NonZeroUsize,
     sync::{Arc, Mutex},
@@ -31,11 +30,10 @@ pub struct Speed {
 
 pub fn measure(models: &[Arc<Model>], conllu: &str, cores: NonZeroUsize) -> Result<Vec<Speed>, Error> {
     let batches = || {
-        let mut batcher = Batcher::new(Options::default());
-        (0..BYTES.div_ceil(conllu.len()))
-            .for_each(|_| batcher.add(Header { markup: Markup::Conllu, ..Header::default() }, conllu.as_bytes()));
-        batcher.flush();
-        std::iter::from_fn(|| batcher.pop()).take(40).collect::<Vec<_>>()
+        let copy = (Header { markup: Markup::Conllu, ..Header::default() }, conllu);
+        Batcher::batches(std::iter::repeat_n(copy, BYTES.div_ceil(conllu.len())), Options::default())
+            .take(40)
+            .collect::<Vec<_>>()
     };
     let mut best = vec![Speed::default(); models.len()];
     for _ in 0..ROUNDS {
@@ -93,14 +91,7 @@ fn in_turn(model: &Arc<Model>, batches: Vec<Batch>, threads: usize) -> f64 {
 }
 
 fn overlapped(model: &Arc<Model>, batches: Vec<Batch>, cores: NonZeroUsize) -> Result<f64, Error> {
-    let (cores, mut tickets, mut seconds) = (Cores::new(Some(cores)), VecDeque::new(), 0.0);
-    let (capacity, pipeline) = (Pipeline::capacity(&cores), Pipeline::new(model.clone(), Kernel::default(), cores));
-    timed(&mut seconds, || {
-        for batch in batches {
-            tickets.push_back(pipeline.submit(batch, |parsed| drop(black_box(parsed))));
-            tickets.drain(..tickets.len().saturating_sub(capacity)).try_for_each(|ticket| ticket.wait())?;
-        }
-        tickets.into_iter().try_for_each(|ticket| ticket.wait())
-    })?;
+    let (pipeline, mut seconds) = (Pipeline::new(model.clone(), Kernel::default(), Cores::new(Some(cores))), 0.0);
+    timed(&mut seconds, || pipeline.map(batches, |parsed| drop(black_box(parsed))).collect::<Result<(), _>>())?;
     Ok(seconds)
 }

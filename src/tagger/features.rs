@@ -2,7 +2,7 @@
 
 use crate::{
     Tag,
-    text::{fold, hash, shape, suffix},
+    text::{fold_into, hash, shape, suffix},
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -101,8 +101,7 @@ impl Features {
         }
         let shape = bucket(scratch, 1);
 
-        scratch.clear();
-        scratch.extend(form.chars().map(fold));
+        let scratch = fold_into(form, scratch);
         let word = self.rows.get(&hash(scratch, 0)).copied().unwrap_or(UNKNOWN_WORD);
         let prefix = &scratch[..scratch.char_indices().nth(3).map_or(scratch.len(), |(end, _)| end)];
         let ending = |length| bucket(suffix(scratch, length), length as u64);

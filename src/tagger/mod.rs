@@ -10,11 +10,10 @@ pub use windows::Windows;
 use crate::{
     Annotations, Model, Tag,
     counts::keys::word_hash,
-    document::{Options, SentenceRecord, Spans, Words},
+    document::{Options, SentenceRecord, Spans, Words, scheme::Scheme},
     kernels::{Activations, Bags, Clip, Kernel, LANES, Rows},
     memo::{Key, Memo},
     model::network::{END_OUTPUTS, run_layers},
-    shallow::iob::Scheme,
 };
 use std::ops::Range;
 

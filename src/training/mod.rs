@@ -3,29 +3,13 @@
 //! The same recipe and data give the same model on any number of threads, whether or not the run
 //! was resumed.
 
-mod batches;
-mod chunk_rules;
 pub mod chunkers;
-mod corpus;
 mod data;
-mod eager;
-mod gold_chunks;
-mod lemmas;
-mod lexicon;
-mod losses;
-mod matrix;
+mod network;
 mod objective;
-mod optimizer;
 mod recipe;
-mod recurrent;
-mod schedule;
-mod settings;
-mod sizing;
-mod splitter;
-mod tape;
+mod tables;
 mod untrained;
-mod votes;
-mod weights;
 
 pub(crate) use data::read_scored;
 pub use objective::LOSS_NAMES;
@@ -38,16 +22,17 @@ use crate::{
     model::MODEL_FILE,
     store::{self, FileKind},
 };
-use corpus::Corpus;
-use data::Data;
+use data::{Data, batches, corpus::Corpus};
 use fastrand::Rng;
+use network::{
+    optimizer::Optimizer,
+    weights::{Dense, Weights},
+};
 use objective::Objective;
-use optimizer::Optimizer;
 use rayon::prelude::*;
-use schedule::Plateau;
+use recipe::{schedule::Plateau, sizing};
 use serde::{Deserialize, Serialize};
 use std::{path::PathBuf, sync::Arc};
-use weights::{Dense, Weights};
 
 const CHECKPOINT_FILE: FileKind = FileKind { name: "checkpoint", marker: b"chunkpass train\n", version: 1 };
 
@@ -83,9 +68,13 @@ pub enum Progress<'a> {
     Scored { steps_done: u64, steps: u64, scores: &'a Scores, words_per_chunk: f64 },
 }
 
-/// The run's identity, and how far it is.
+/// How far a run is.
 #[derive(Serialize, Deserialize)]
-struct Checkpoint(u64, Optimizer, #[serde(default)] Plateau);
+struct Checkpoint {
+    identity: u64,
+    optimizer: Optimizer,
+    plateau: Plateau,
+}
 
 /// Trains on all the threads of rayon's pool.
 pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Result<Model, Error> {
@@ -96,18 +85,22 @@ pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Re
     let (mut model, weights) = untrained::model(&settings, &mut data, run)?;
     let mut state = match run.resume {
         true => read_checkpoint(run, model.about.identity)?,
-        false => Checkpoint(model.about.identity, Optimizer::new(weights), Plateau::default()),
+        false => Checkpoint {
+            identity: model.about.identity,
+            optimizer: Optimizer::new(weights),
+            plateau: Plateau::default(),
+        },
     };
-    let (schedule, steps_done, labels) = (&settings.training, state.1.steps, &model.labels);
-    let (tags, deprels, steps) = (labels.tags.len(), labels.deprels.len(), state.2.last_step(schedule));
+    let (schedule, steps_done, labels) = (&settings.training, state.optimizer.steps, &model.labels);
+    let (tags, deprels, steps) = (labels.tags.len(), labels.deprels.len(), state.plateau.last_step(schedule));
     report(Progress::Started { about: &model.about, tags, deprels, steps_done, steps });
 
-    let tables = with_weights(&mut model, &state.1.weights)?;
+    let tables = with_weights(&mut model, &state.optimizer.weights)?;
     let objective = Objective::new(&settings, &data.corpus, &tables);
     for (step, batch) in
         (0..).zip(batches::batches(&data.corpus, schedule.batch_words, settings.seed.into())).skip(steps_done as usize)
     {
-        let Checkpoint(_, optimizer, plateau) = &mut state;
+        let Checkpoint { optimizer, plateau, .. } = &mut state;
         if step >= plateau.last_step(schedule) {
             break;
         }
@@ -132,7 +125,7 @@ pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Re
             report(Progress::Scored { steps_done, steps, scores: &scores, words_per_chunk });
         }
     }
-    finish(model, &state.1.weights, &data.dev)
+    finish(model, &state.optimizer.weights, &data.dev)
 }
 
 /// Whether `train` would give a model that says this of itself.
@@ -192,8 +185,8 @@ fn read_checkpoint(run: &Run, identity: u64) -> Result<Checkpoint, Error> {
     let path = &run.checkpoint;
     let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
     match CHECKPOINT_FILE.unseal(&bytes).map_err(|cause| Error::file(path, cause))? {
-        checkpoint @ Checkpoint(stored, ..) if stored == identity => Ok(checkpoint),
-        Checkpoint(stored, ..) => Err(Error::file(
+        checkpoint @ Checkpoint { identity: stored, .. } if stored == identity => Ok(checkpoint),
+        Checkpoint { identity: stored, .. } => Err(Error::file(
             path,
             format!(
                 "the checkpoint was made with another recipe, seed or data ({stored:016x}, and this run is {identity:016x})"

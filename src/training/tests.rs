@@ -1,4 +1,10 @@
-use super::{gold_chunks::roles, *};
+use super::{
+    data::{corpus, gold_chunks::roles},
+    network::matrix,
+    recipe::settings,
+    tables::{lemmas, multiword},
+    *,
+};
 use crate::{
     Batcher, Header, Kernel, Markup, Options, Parser,
     chunker::{Chunk, Chunks},
@@ -238,7 +244,7 @@ fn multiword_tokens_that_their_words_do_not_spell_are_learned() {
         + &sentence("vê-se", "vê", "se")
         + &sentence("dá-se", "dá", "se")
         + &sentence("lê-se", "lê", "se");
-    let rules = lexicon::multiword_rules(
+    let rules = multiword::learn(
         &corpus(&[(
             &(text + &lexicon("lado lado X _, base base X _, fase fase X _, tese tese X _, crise crise X _")),
             false,

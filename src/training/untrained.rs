@@ -1,14 +1,20 @@
 //! All of a model that is counted from the data or learned apart from the network, and the network's first weights.
 
 use super::{
-    Run, chunk_rules, corpus::Corpus, data::Data, eager, gold_chunks, lemmas, lexicon, settings::Settings, splitter,
-    weights::Weights,
+    Run,
+    data::{Data, corpus::Corpus, gold_chunks},
+    network::weights::Weights,
+    recipe::settings::Settings,
+    tables::{chunk_rules, eager, lemmas, multiword, splitter, vocabulary},
 };
 use crate::{
     About, Error, Model,
     chunker::Role,
-    model::{Derived, stages::ChunkerKind},
-    outside::evidence::{CountWeights, WEIGHTS},
+    model::{
+        Derived,
+        counts::{CountWeights, WEIGHTS},
+        stages::ChunkerKind,
+    },
     text::hash,
 };
 use fastrand::Rng;
@@ -19,14 +25,14 @@ pub fn model(settings: &Settings, data: &mut Data, run: &Run) -> Result<(Model, 
     let init = init.as_ref();
     corpus.arrange(settings.training.treebank_weight, settings.training.paragraph_words);
     let labels = corpus.labels(settings.vocabulary.min_tag_count, init.map_or(&[], |model| &model.labels.tags))?;
-    let features = lexicon::features(corpus, &settings.vocabulary, init.map(|model| &model.features));
+    let features = vocabulary::features(corpus, &settings.vocabulary, init.map(|model| &model.features));
     let (boundaries, (multiword, lemmas)) = match stages.reads_tags() {
         true => Default::default(),
         false => rayon::join(
             || splitter::train(corpus, seed, init.map(|model| &model.boundaries)),
             || {
                 (
-                    lexicon::multiword_rules(corpus, init.map(|model| &model.multiword)),
+                    multiword::learn(corpus, init.map(|model| &model.multiword)),
                     lemmas::learn(corpus, &labels.tags, init.map(|model| &model.lemmas)),
                 )
             },

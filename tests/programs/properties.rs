@@ -147,7 +147,7 @@ fn read(
     let parts = || batches.iter().flat_map(Parsed::parts);
     assert_eq!(parts().filter(|part| part.is_first()).count(), parts().filter(|part| part.is_last()).count());
     let mut text = String::new();
-    parts().for_each(|part| conllu::write_part(part, Some(OffsetUnit::CodePoints), &mut text));
+    parts().for_each(|part| conllu::write_part(part, true, &mut text));
     (text, parts().flat_map(|part| part.problems()).collect(), parts().filter(|part| part.is_last()).count())
 }
 

@@ -5,7 +5,7 @@
 
 use crate::{
     Problem,
-    text::{is_invisible, tabs},
+    text::{CR_ALONE, is_invisible, tabs},
 };
 use std::ops::Range;
 
@@ -106,7 +106,7 @@ impl<'a> Sentence<'a> {
             // Files that were joined with `cat` have a byte order mark in the middle.
             let text = text.trim_start_matches(['\u{FEFF}', ' ']).trim_end_matches('\r');
             if has_returns && text.contains('\r') && text.contains('\t') {
-                return Err(Problem { line, cause: "lines end in CR alone; save the file with LF or CRLF".into() });
+                return Err(Problem { line, cause: CR_ALONE.into() });
             } else if text.starts_with('#') {
                 sentence.comments.push(text);
             } else if !text.chars().all(is_invisible) {

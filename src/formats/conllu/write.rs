@@ -5,7 +5,7 @@ use super::{
     read::{comment_value, marker_id},
 };
 use crate::{
-    Header, Id, Markup, OffsetUnit, Parsed, Part, Sentence, Tag,
+    Header, Id, Markup, Parsed, Part, Sentence, Tag,
     formats::{write_comment_id, write_comment_json, write_generated_id, write_number},
     text::push_short,
 };
@@ -16,21 +16,23 @@ pub fn write(parsed: &Parsed, out: &mut String) {
         if part.is_first() {
             write_lost_start(part, out);
         }
-        write_part(part, None, out);
+        write_part(part, false, out);
     }
 }
 
-/// Appends a part of a document. With the unit that its `offsets` are in, they go into MISC as `TokenRange`.
-pub fn write_part(part: Part, offsets: Option<OffsetUnit>, out: &mut String) {
-    let (header, mut misc) = (part.header(), Misc::new(part.options(), offsets.is_some()));
+/// Appends a part of a document. With `offsets`, they go into MISC as `TokenRange`.
+pub fn write_part(part: Part, offsets: bool, out: &mut String) {
+    let (header, mut misc) = (part.header(), Misc::new(part.options(), offsets));
     for sentence in part.sentences() {
         let (is_first, is_given) = (sentence.number() == (1, 1), header.markup == Markup::Conllu);
         if is_first && !is_given {
             write_header(header, out);
         }
-        offsets.into_iter().filter(|_| is_first).for_each(|unit| out.extend(["# offsets = ", unit.name(), "\n"]));
+        if offsets && is_first {
+            out.extend(["# offsets = ", part.options().offsets.name(), "\n"]);
+        }
         out.push_str(if sentence.starts_paragraph() && !is_given { "# newpar\n" } else { "" });
-        write_comments(header, sentence, offsets.is_some(), out);
+        write_comments(header, sentence, offsets, out);
         misc.start(sentence);
         write_words(sentence, &misc, out);
         out.push('\n');
@@ -52,13 +54,19 @@ pub fn write_lost_start(part: Part, out: &mut String) {
 }
 
 fn write_header(header: &Header, out: &mut String) {
+    write_newdoc(header, out);
+    out.push_str(if matches!(header.id, Some(Id::Json(_))) { "# id_type = json\n" } else { "" });
+    if !header.metadata.is_empty() {
+        out.push_str("# metadata = ");
+        write_comment_json(&header.metadata, out);
+        out.push('\n');
+    }
+}
+
+/// Appends the comment that starts a document, here and in brackets and trees.
+pub fn write_newdoc(header: &Header, out: &mut String) {
     out.push_str("# newdoc id = ");
     write_comment_id(header, out);
-    out.push_str(if matches!(header.id, Some(Id::Json(_))) { "\n# id_type = json" } else { "" });
-    if !header.metadata.is_empty() {
-        out.push_str("\n# metadata = ");
-        write_comment_json(&header.metadata, out);
-    }
     out.push('\n');
 }
 

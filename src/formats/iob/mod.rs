@@ -4,5 +4,5 @@ mod read;
 mod write;
 
 pub(crate) use read::{DOCUMENT_START, File, Table};
-pub use write::write_part;
 pub(crate) use write::{Label, labels};
+pub use write::{write_part, write_start};

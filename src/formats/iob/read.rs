@@ -2,11 +2,13 @@
 
 use crate::{
     Annotations, Error, Problem,
-    document::{Spans, number_of},
+    document::{
+        Spans, number_of,
+        scheme::{Scheme, split},
+    },
     formats::conllu::{blocks, comment_value},
     model::UPOS,
-    shallow::iob::{Scheme, split},
-    text::is_invisible,
+    text::{CR_ALONE, is_invisible},
 };
 use std::{ops::Range, path::Path};
 
@@ -28,7 +30,7 @@ impl<'a> Table<'a> {
         let mut table = Table { rows: vec![], forms: 0, text: None };
         for (line, content) in (first_line..).zip(block.lines().map(|line| line.trim_matches(is_invisible))) {
             if content.contains('\r') {
-                return Err(Problem { line, cause: "lines end in CR alone; save the file with LF or CRLF".into() });
+                return Err(Problem { line, cause: CR_ALONE.into() });
             }
             // `#` is also a word.
             if table.rows.is_empty()

@@ -2,7 +2,7 @@
 
 use super::DOCUMENT_START;
 use crate::{
-    Layer, Markup, Part, Phrase,
+    Markup, Part, Phrase,
     formats::{write_comment_id, write_number},
 };
 
@@ -22,17 +22,21 @@ pub fn labels<'a>(phrases: impl Iterator<Item = Phrase<'a>>, words: usize, label
     }
 }
 
+/// Appends the line that starts a document. IOB input has its own.
+pub fn write_start(part: Part, offsets: bool, out: &mut String) {
+    if part.header().markup != Markup::Iob {
+        out.extend([DOCUMENT_START, "\t"]);
+        write_comment_id(part.header(), out);
+        out.extend(std::iter::repeat_n("\t0\t0", offsets.into()));
+        out.extend(part.options().layers().iter().map(|_| "\tO").chain(["\n\n"]));
+    }
+}
+
 /// Appends each word's form, tag, `offsets` if asked, and label in each layer.
-pub fn write_part(part: Part, layers: &[Layer], offsets: bool, out: &mut String) {
+pub fn write_part(part: Part, offsets: bool, out: &mut String) {
+    let layers = part.options().layers();
     let mut columns = vec![vec![]; layers.len()];
     for sentence in part.sentences() {
-        if sentence.number() == (1, 1) && part.header().markup != Markup::Iob {
-            out.extend([DOCUMENT_START, "\t"]);
-            write_comment_id(part.header(), out);
-            out.extend(
-                std::iter::repeat_n("\t0\t0", offsets.into()).chain(layers.iter().map(|_| "\tO")).chain(["\n\n"]),
-            );
-        }
         layers
             .iter()
             .zip(&mut columns)

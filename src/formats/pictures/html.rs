@@ -2,7 +2,7 @@
 
 use super::{Arc, stack_arcs};
 use crate::{
-    Part, Phrase, Sentence,
+    Header, Part, Phrase, Sentence,
     formats::{write_document_id, write_sentence_id},
 };
 use std::{
@@ -39,14 +39,17 @@ const FORM_WIDTH: usize = 9;
 const LABEL_WIDTH: usize = 7;
 const LEVEL: usize = 22;
 
-/// Appends a figure for each sentence, after the document's id if it starts here.
+/// Appends a document's id as a heading.
+pub fn write_start(header: &Header, out: &mut String) {
+    let mut id = String::new();
+    write_document_id(header, &mut id);
+    out.extend(["<h2>", &escape(&id), "</h2>\n"]);
+}
+
+/// Appends a figure for each sentence.
 pub fn write_part(part: Part, out: &mut String) {
     let mut id = String::new();
     for sentence in part.sentences() {
-        if sentence.number() == (1, 1) {
-            write_document_id(part.header(), &mut id);
-            out.extend(["<h2>", &escape(&std::mem::take(&mut id)), "</h2>\n"]);
-        }
         write_sentence_id(part.header(), sentence, &mut id);
         write_figure(sentence, &std::mem::take(&mut id), out);
     }

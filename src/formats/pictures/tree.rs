@@ -1,7 +1,7 @@
 //! A tree for the terminal: a word on each line, with the arcs to its left.
 
 use super::stack_arcs;
-use crate::{Part, Sentence, formats::write_comment_id};
+use crate::{Part, Sentence};
 
 const LEFT: usize = 1;
 const RIGHT: usize = 2;
@@ -13,11 +13,6 @@ const LINES: [char; 16] = [' ', '─', '─', '─', '│', '╯', '╰', '┴',
 /// Appends each sentence's text and tree.
 pub fn write_part(part: Part, out: &mut String) {
     for sentence in part.sentences() {
-        if sentence.number() == (1, 1) {
-            out.push_str("# newdoc id = ");
-            write_comment_id(part.header(), out);
-            out.push('\n');
-        }
         out.extend(["# ", &sentence.text(), "\n"]);
         write_sentence(sentence, out);
         out.push('\n');

@@ -4,11 +4,10 @@ pub mod atom;
 pub mod automaton;
 pub mod syntax;
 
-use super::{Chunker, iob::Scheme};
+use super::Chunker;
 use crate::{
     Annotations, Error, Model, Parsed,
-    document::spans_within,
-    document::{Span, Spans},
+    document::{Span, Spans, scheme::Scheme, spans_within},
 };
 use automaton::{Automaton, Phrases};
 use std::{fmt, path::Path};

@@ -3,8 +3,12 @@
 pub mod recurrent;
 pub mod window;
 
-use super::{TagSet, iob::Scheme};
-use crate::{Kernel, Parsed, document::Spans, store::FileKind};
+use super::TagSet;
+use crate::{
+    Kernel, Parsed,
+    document::{Spans, scheme::Scheme},
+    store::FileKind,
+};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::Range};
 

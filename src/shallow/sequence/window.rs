@@ -2,7 +2,7 @@
 
 use super::Tokens;
 use crate::{
-    shallow::iob::Scheme,
+    document::scheme::Scheme,
     text::{fold, hash, shape, suffix},
 };
 use rustc_hash::FxHashMap;

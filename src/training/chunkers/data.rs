@@ -1,7 +1,7 @@
 //! Chunked text, from IOB files or from the phrases of a treebank's trees.
 
 use crate::{
-    Annotations, Batcher, Error, Header, Markup, Model, Options, Parser, Sentence, TagSet,
+    Annotations, Error, Markup, Model, Options, Parser, Sentence, TagSet,
     document::{Span, Spans, number_of},
     formats::{conllu, iob, read_to_string},
     model::UPOS,
@@ -82,7 +82,7 @@ impl Chunked {
             return Err(Error::file(path, "subjects and objects can be learned from a treebank only"));
         }
         let (file, first) = (iob::File::read(path, text)?, self.forms.len());
-        let wanted = |label: &str| crate::shallow::iob::split(label).is_some_and(|(_, kind)| reading.wants(kind));
+        let wanted = |label: &str| crate::document::scheme::split(label).is_some_and(|(_, kind)| reading.wants(kind));
         let labels: Vec<_> =
             file.labels(reading.column)?.into_iter().map(|label| if wanted(label) { label } else { "O" }).collect();
         let has_tags = file.tables.iter().all(|table| table.tags().is_some());
@@ -113,14 +113,7 @@ impl Chunked {
         model: &Arc<Model>,
     ) -> Result<Option<TagSet>, Error> {
         let options = Options { annotations: Annotations::PHRASES, keep_annotation: true, ..Options::default() };
-        let parsed = Parser::new(model.clone()).parse_batch(Batcher::whole(
-            Header { markup: Markup::Conllu, ..Header::default() },
-            text,
-            options,
-        ));
-        if let Some(problem) = parsed.parts().flat_map(|part| part.problems()).next() {
-            return Err(Error::at(path, problem));
-        }
+        let parsed = Parser::new(model.clone()).parse_file(path, text, Markup::Conllu, options)?;
         let (first, tag_set, phrases) =
             (self.forms.len() as u32, reading.tags.unwrap_or(TagSet::Upos), &parsed.analysis.annotation.phrases);
         for sentence in parsed.sentences() {

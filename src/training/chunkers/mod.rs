@@ -7,11 +7,11 @@ mod window;
 
 pub use data::{Chunked, Reading};
 
-use super::votes::Votes;
+use super::tables::votes::Votes;
 use crate::{
     Error, Kernel, Model,
+    document::scheme::{iobes_labels, to_iobes},
     eval::PhraseScores,
-    shallow::iob::{iobes_labels, to_iobes},
     shallow::sequence::{self, CHUNKER_FILE, SequenceChunker},
     store::write_atomically,
 };

@@ -3,20 +3,23 @@
 use super::{AfterEpoch, Chunked, Settings};
 use crate::{
     Error, Model,
+    document::consecutive,
     kernels::{ACTIVATION_STEP, Activations, Bags, Clip, Direction, Kernel},
     shallow::sequence::{
         Method,
         recurrent::{Inputs, Layers, Recurrent},
     },
     tagger::{FORM_FEATURES, Features, spacing_row},
-    text::fold,
+    text::folded,
     training::{
-        losses,
-        matrix::add,
+        network::{
+            losses,
+            matrix::add,
+            optimizer::Optimizer,
+            tape::Tape,
+            weights::{Dense, Weights},
+        },
         objective::Gradient,
-        optimizer::Optimizer,
-        tape::Tape,
-        weights::{Dense, Weights},
     },
 };
 use fastrand::Rng;
@@ -76,17 +79,10 @@ pub fn train(
                 let bags: Bags = words()
                     .map(|word| with_word_dropout(rows[word], &mut rng).into_iter().take(1 + inputs.features.used()))
                     .collect();
-                let sequences: Vec<_> = sentences
-                    .iter()
-                    .scan(0, |end, words| Some(std::mem::replace(end, *end + words.len() as u32)..*end))
-                    .collect();
+                let sequences = consecutive(sentences.iter().map(Range::len));
                 let mut tape = Tape::new(Kernel::default(), &weights.embeddings, &dense);
-                let mut node = tape.embed(&bags);
-                for (depth, layer) in layers.grus.iter().enumerate() {
-                    let input = tape.dropout(node, DROPOUT, &mut rng);
-                    let states = tape.gru(input, layer, &sequences);
-                    node = if depth == 0 { states } else { tape.sum(node, states) };
-                }
+                let inputs = tape.embed(&bags);
+                let node = tape.gru_stack(inputs, &layers.grus, &sequences, (DROPOUT, &mut rng));
                 let vectors = tape.dropout(node, DROPOUT, &mut rng);
                 let logits = tape.head(vectors, &layers.head, Clip::Rectified);
                 losses::classes(&mut tape, logits, 0..labels, words().map(|word| gold[word].into()), 1.0);
@@ -110,7 +106,7 @@ fn with_word_dropout(mut rows: [u32; FORM_FEATURES + 1], rng: &mut Rng) -> [u32;
 }
 
 fn vocabulary(data: &Chunked) -> Features {
-    let words: BTreeSet<String> = data.forms.iter().map(|form| form.chars().map(fold).collect()).collect();
+    let words: BTreeSet<String> = data.forms.iter().map(|form| folded(form)).collect();
     Features::new(words.iter().map(String::as_str), AFFIX_BUCKETS, false)
 }
 

@@ -7,10 +7,11 @@
 use super::Chunked;
 use crate::{
     Error,
+    chunker::rules::{Rule, RuleList, context},
     document::{Span, number_of, spans_within},
     eval::PhraseCounts,
-    shallow::rules::{ROLES, Rule, RuleList, Rules, context, reduce},
-    training::votes::Votes,
+    shallow::rules::{ROLES, Rules, reduce},
+    training::tables::votes::Votes,
 };
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

@@ -3,12 +3,10 @@
 use super::{AfterEpoch, Chunked, Settings};
 use crate::{
     Error,
-    shallow::{
-        iob::Scheme,
-        sequence::{
-            Method,
-            window::{Window, features},
-        },
+    document::scheme::Scheme,
+    shallow::sequence::{
+        Method,
+        window::{Window, features},
     },
 };
 use fastrand::Rng;

@@ -10,7 +10,7 @@ use crate::{
         evidence::Evidence,
         parts::{PartVectors, Scorer},
     },
-    training::{
+    training::network::{
         losses::{self, loss},
         matrix::{Matrix, add},
         tape::Node,

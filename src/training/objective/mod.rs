@@ -5,17 +5,20 @@ mod standard;
 mod tree;
 
 use super::{
-    corpus::{Corpus, Paragraph, Word},
-    losses::{self, loss},
-    matrix::Matrix,
-    settings::Settings,
-    tape::{Node, Tape},
-    weights::{Dense, Weights, numbered},
+    data::corpus::{Corpus, Paragraph, Word},
+    network::{
+        losses::{self, loss},
+        matrix::Matrix,
+        tape::{Node, Tape},
+        weights::{Dense, Weights, numbered},
+    },
+    recipe::settings::Settings,
 };
 use crate::{
     Model,
     chunker::{Chunks, bio},
     counts::keys::word_hash,
+    document::consecutive,
     kernels::{Bags, Clip, Kernel},
     model::{
         network::{Classes, END_OUTPUTS, Network, ROLE_OUTPUTS},
@@ -50,7 +53,7 @@ pub struct Objective<'a> {
     network: Network<usize>,
     classes: Classes,
     kernel: Kernel,
-    /// The embedding rows and the hash of each of the corpus's strings.
+    /// The embedding rows of each of the corpus's strings, and for a model with counts its hash.
     form_rows: Vec<[u32; FORM_FEATURES]>,
     hashes: Vec<u64>,
     deprel_rows: Vec<u32>,
@@ -75,7 +78,11 @@ impl<'a> Objective<'a> {
             network: numbered(&model.sizes.shapes(model.stages, classes)),
             kernel: Kernel::default(),
             form_rows: strings.iter().map(|form| model.features.of(form, &mut scratch)).collect(),
-            hashes: strings.iter().map(|form| word_hash(form, &mut scratch)).collect(),
+            hashes: strings
+                .iter()
+                .filter(|_| settings.uses_counts())
+                .map(|form| word_hash(form, &mut scratch))
+                .collect(),
             deprel_rows: model.labels.deprels.iter().map(|deprel| model.features.of_deprel(deprel)).collect(),
             settings,
             corpus,
@@ -93,8 +100,7 @@ impl<'a> Objective<'a> {
 
         // The inside parser learns from every gold chunk.
         let sentences = pass.words.split_inclusive(|word| word.ends_sentence);
-        let sentences: Vec<_> =
-            sentences.scan(0, |end, words| Some(std::mem::replace(end, *end + words.len() as u32)..*end)).collect();
+        let sentences = consecutive(sentences.map(<[Word]>::len));
         let gold = Chunks::from_roles(sentences.iter().cloned(), |word| (pass.words[word as usize].role, true));
         let (ends, sureness) = vectors.map_or((0.0, vec![]), |vectors| pass.boundaries(vectors, &gold));
         let inside = network
@@ -161,12 +167,10 @@ impl Pass<'_> {
 
     fn tagger(&mut self, bags: &Bags, windows: Windows) -> Node {
         let inputs = self.tape.embed(bags);
-        let mut vectors = self.tape.gather(inputs, windows.words, 1);
-        for (depth, layer) in self.objective.network.tagger.iter().enumerate() {
-            let input = self.dropout(vectors);
-            let states = self.tape.gru(input, layer, &windows.sequences);
-            vectors = if depth == 0 { states } else { self.tape.sum(vectors, states) };
-        }
+        let (inputs, Objective { network, settings, .. }) =
+            (self.tape.gather(inputs, windows.words, 1), self.objective);
+        let vectors =
+            self.tape.gru_stack(inputs, &network.tagger, &windows.sequences, (settings.training.dropout, self.rng));
         self.tape.gather(vectors, windows.rows, 1)
     }
 

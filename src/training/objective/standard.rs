@@ -7,7 +7,7 @@ use crate::{
     kernels::{Bags, Clip},
     model::network::FeedForward,
     outside::standard::{self, SLOTS, UNATTACHED_SLOTS},
-    training::losses::{self, loss},
+    training::network::losses::{self, loss},
     transitions::{self, ArcStandard, NONE},
 };
 

@@ -6,7 +6,7 @@ use crate::{
         chart::{Chart, Step},
         parts::{PART_SCALE, Scorer},
     },
-    training::matrix::Matrix,
+    training::network::matrix::Matrix,
 };
 
 /// A step whose gradient is smaller than this is not worth passing back.

@@ -1,7 +1,8 @@
 //! Parses batches on a server, with the interface and the results of a local pipeline.
 
+mod wire;
+
 use super::{
-    decoder::{self, Decoder},
     describe_error,
     limits::RESPONSE_BYTES,
     proto::{self, parser_client::ParserClient},
@@ -15,6 +16,7 @@ use tonic::{
     codec::CompressionEncoding,
     transport::{Channel, ClientTlsConfig, Endpoint},
 };
+use wire::Decoder;
 
 const WINDOW_BYTES: u32 = 8 << 20;
 /// A connection that is silent for this long, twice, is taken for dead.
@@ -155,7 +157,7 @@ impl Link {
             client,
             named,
             fingerprints,
-            labels: Arc::new(decoder::labels(model)),
+            labels: Arc::new(wire::labels(model)),
             unanswered: VecDeque::new(),
             broken_since: None,
         })
@@ -197,7 +199,7 @@ impl Link {
         }
         let (requests, outgoing) = mpsc::unbounded_channel();
         let named = self.named.clone();
-        let send = |batch: &Batch| drop(requests.send(decoder::request(batch, &named)));
+        let send = |batch: &Batch| drop(requests.send(wire::request(batch, &named)));
         self.unanswered.iter().for_each(|(batch, _)| send(batch));
         let mut responses =
             self.client.parse_stream(connection.request(UnboundedReceiverStream::new(outgoing))?).await?.into_inner();

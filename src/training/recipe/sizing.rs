@@ -1,12 +1,13 @@
 //! The settings that follow from the data, where a recipe leaves them out.
 
 use super::{
-    Recipe,
-    corpus::Corpus,
-    recipe::defaults,
+    defaults,
     settings::{Schedule, Settings},
 };
-use crate::{Error, Model, model::stages::OutsideKind};
+use crate::{
+    Error, Model,
+    training::{Recipe, data::corpus::Corpus},
+};
 
 /// A relation can lie inside a chunk if this share of its dependents have none of their own.
 const LEAF_SHARE: f64 = 0.7;
@@ -52,8 +53,7 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
     let settings = recipe.over(&sized)?;
     corpus.lacking[0].clone().filter(|_| settings.stages.reads_tags()).map_or(Ok(()), Err)?;
     // The graph-based outside parsers share their layers, so one can take over from another.
-    let is_graph = |settings: &Settings| settings.stages.outside != OutsideKind::ArcStandard;
-    if is_graph(&settings) && is_graph(&sized) {
+    if settings.stages.outside.is_graph() && sized.stages.outside.is_graph() {
         sized.stages.outside = settings.stages.outside;
     }
     let fixed = |Settings { network, stages, counts, vocabulary, chunks, .. }: &Settings| {

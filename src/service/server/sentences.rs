@@ -1,7 +1,7 @@
 //! Writes a `Sentence` message straight from the columns. Through the generated type, each word would cost two allocations.
 
-use super::{proto, wire::encode_tag};
-use crate::{MultiwordToken, Parsed, Phrase, Sentence, Triple, Word, text::push_short};
+use super::wire::encode_tag;
+use crate::{MultiwordToken, Parsed, Phrase, Sentence, Triple, Word, service::proto, text::push_short};
 use prost::{
     Message,
     encoding::{WireType, encode_key, encode_varint},

@@ -1,9 +1,5 @@
 //! Trains the arc-eager parser's classifier: multinomial logistic regression with AdaGrad, rounded to int8.
 
-use super::{
-    corpus::Corpus,
-    matrix::{Matrix, add},
-};
 use crate::{
     Model,
     arcs::projective::projectivize_from,
@@ -11,6 +7,13 @@ use crate::{
     inside::eager::{self, Eager, ROWS, Tokens, WEIGHT_SCALE},
     kernels::{Activations, Kernel},
     tagger::UNKNOWN_WORD,
+    training::{
+        data::corpus::{Corpus, Word},
+        network::{
+            losses,
+            matrix::{Matrix, add},
+        },
+    },
     transitions::{self, ArcEager, Move},
 };
 use fastrand::Rng;
@@ -27,7 +30,7 @@ pub fn train(corpus: &Corpus, model: &Model, seed: u64) -> Eager {
     let (mut rng, mut scratch) = (Rng::with_seed(seed), String::new());
     let mut examples = vec![];
     for words in corpus.sentences() {
-        let row = |word: &super::corpus::Word| match rng.f32() < WORD_DROPOUT {
+        let row = |word: &Word| match rng.f32() < WORD_DROPOUT {
             true => UNKNOWN_WORD,
             false => model.features.of(corpus.strings.get(word.form), &mut scratch)[0],
         };
@@ -77,7 +80,7 @@ pub fn train(corpus: &Corpus, model: &Model, seed: u64) -> Eager {
         for (features, gold) in &examples {
             errors[..classes].fill(0.0);
             features.iter().for_each(|&row| add(&mut errors, weights.row(row as usize)));
-            let miss = 1.0 - super::losses::cross_entropy(kernel, &mut errors, classes, *gold, 1.0);
+            let miss = 1.0 - losses::cross_entropy(kernel, &mut errors, classes, *gold, 1.0);
             for row in features.iter().map(|&row| row as usize).filter(|_| miss > 1e-3) {
                 squares[row] += 0.2 * miss * miss;
                 let rate = RATE / squares[row].sqrt();

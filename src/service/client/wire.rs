@@ -1,13 +1,13 @@
 //! The client's side of the protocol: batches out, and messages back into the library's columns.
 
-use super::{
-    proto::{self, parsed_document::Status},
-    wire::ANNOTATIONS,
-};
 use crate::{
-    Batch, Parsed, Problem, Tag,
+    Annotations, Batch, Parsed, Problem, Tag,
     document::{Analysis, PassageWords, SentenceRecord, Span, number_of},
     model::Labels,
+    service::{
+        enums::{ANNOTATIONS, MARKUPS, UNITS, number_in},
+        proto::{self, parsed_document::Status},
+    },
     text::{push_short, tabs},
 };
 use std::{ops::Range, sync::Arc};
@@ -22,13 +22,16 @@ pub fn labels(model: proto::Model) -> Labels {
 pub fn request(batch: &Batch, named: &proto::Options) -> proto::ParseRequest {
     let document = |passage| proto::Document {
         text: batch.text(passage).into(),
-        format: passage.markup as i32,
+        format: number_in(&MARKUPS, passage.markup),
         ..Default::default()
     };
-    let annotations = (0..).zip(ANNOTATIONS).filter(|&(_, annotation)| batch.options.annotations.contains(annotation));
+    // Arcs alone have no number, so they are asked for as trees.
+    let arcs = batch.options.annotations.contains(Annotations::ARCS);
+    let asked = batch.options.annotations | if arcs { Annotations::TREES } else { Annotations::NONE };
+    let annotations = (0..).zip(ANNOTATIONS).filter(|&(_, annotation)| asked.contains(annotation));
     let options = proto::Options {
         annotations: annotations.map(|(number, _)| number).collect(),
-        offsets: batch.options.offsets as i32,
+        offsets: number_in(&UNITS, batch.options.offsets),
         head_probabilities: batch.options.probabilities,
         keep_annotation: batch.options.keep_annotation,
         omit_tables: true,
@@ -108,6 +111,7 @@ impl Decoder {
         }
         split(&sentence.joined_lemmas)
             .for_each(|lemma| annotation.lemmas.push_with(|text| push_short::<16>(text, lemma)));
+        [0, words.len() as usize].contains(&annotation.lemmas.parts().1.len()).then_some(())?;
         sentence.kept_tags.iter().for_each(|tag| words.kept.push_tag([&tag.upos, &tag.xpos, &tag.feats]));
         sentence.kept_deprels.iter().for_each(|deprel| words.kept.push_arc(0, deprel));
         let index = |id: u32| (1..=count as u32).contains(&id).then(|| first + id - 1);

@@ -2,9 +2,11 @@
 
 use super::{
     call::{Requests, Shared},
+    wire,
+};
+use crate::service::{
     limits::{RESPONSE_BYTES, SINGLE_RESPONSE_TEXT_BYTES},
     proto::{self, parsed_document},
-    wire,
 };
 use futures_util::{StreamExt, TryStreamExt, future::ready, stream};
 use prost::Message;

@@ -4,10 +4,12 @@
 
 use super::{
     matrix::{Matrix, add},
-    objective::Gradient,
     weights::Weights,
 };
-use crate::kernels::{ACTIVATION_LIMIT, Kernel};
+use crate::{
+    kernels::{ACTIVATION_LIMIT, Kernel},
+    training::objective::Gradient,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -31,7 +31,7 @@ impl Metrics {
             counter
         };
         let (words, documents) =
-            (counter("words", "Words sent to clients"), counter("documents", "Documents answered"));
+            (counter("words", "Words parsed for clients"), counter("documents", "Documents answered"));
         let failed_documents = counter("failed_documents", "Documents answered with a problem");
         let refusals = counter("refusals", "Calls refused at a limit");
         let open_calls = Gauge::default();
@@ -59,7 +59,9 @@ impl Collector for StageTimes {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let help = "Time of a stage's threads: busy, or waiting for input, a core or room for output";
         let mut family = encoder.encode_descriptor("stage_seconds", help, None, MetricType::Counter)?;
-        for stage in Stage::ALL.into_iter().filter(|stage| !matches!(stage, Stage::Read | Stage::Write)) {
+        for stage in
+            Stage::ALL.into_iter().filter(|stage| !matches!(stage, Stage::Read | Stage::Compress | Stage::Write))
+        {
             for activity in Activity::ALL {
                 let labels = [("stage", stage.name()), ("activity", activity.name())];
                 ConstCounter::new(self.0.spent(stage, activity).as_secs_f64())

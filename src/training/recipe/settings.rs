@@ -1,8 +1,8 @@
 //! Every setting of a training run. `recipes/default.toml` explains each.
 
 use crate::{
-    model::{network::Sizes, stages::Stages},
-    outside::evidence::CountKinds,
+    model::{counts::CountKinds, network::Sizes, stages::Stages},
+    text::universal,
 };
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
@@ -86,8 +86,7 @@ impl Vocabulary {
 impl Chunks {
     /// A listed relation stands for its subtypes too.
     pub fn may_hold(&self, deprel: &str) -> bool {
-        let universal = deprel.split(':').next().unwrap_or(deprel);
-        self.relations.iter().any(|relation| relation == deprel || relation == universal)
+        self.relations.iter().any(|relation| relation == deprel || relation == universal(deprel))
     }
 }
 

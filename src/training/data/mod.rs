@@ -1,9 +1,10 @@
 //! Reads a run's files, and holds out dev data if it has none.
 
-use super::{
-    Run,
-    corpus::{Corpus, relation},
-};
+pub mod batches;
+pub mod corpus;
+pub mod gold_chunks;
+
+use super::Run;
 use crate::{
     DataFile, Error, Model,
     counts::CountTable,
@@ -11,6 +12,7 @@ use crate::{
     formats::{conllu::blocks, read_to_string},
     text::hash,
 };
+use corpus::{Corpus, relation};
 use std::{path::Path, sync::Arc};
 
 /// A tenth of the treebank is held out, but not much more than this many sentences.

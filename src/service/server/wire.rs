@@ -1,10 +1,14 @@
 //! The server's side of the protocol: options in, and the library's columns out as messages.
 
-use super::{
-    proto::{self, parsed_document::Status},
-    sentences::SentenceWriter,
+use super::sentences::SentenceWriter;
+use crate::{
+    Annotations, Chunker, Markup, Model, Options, Parsed, Problem, Tag,
+    model::Labels,
+    service::{
+        enums::{ANNOTATIONS, MARKUPS, UNITS, numbered},
+        proto::{self, parsed_document::Status},
+    },
 };
-use crate::{Annotations, Chunker, Markup, Model, OffsetUnit, Options, Parsed, Problem, Tag, model::Labels};
 
 /// `ParseResponse` as the server holds it.
 #[derive(Clone, PartialEq, prost::Message)]
@@ -35,23 +39,6 @@ pub struct Document {
 /// A response is closed once it is about this large. A header can add as much again and a sentence
 /// twice as much, so it stays within what clients accept.
 const RESPONSE_TARGET_BYTES: usize = 1 << 20;
-
-/// In the order of their numbers on the wire.
-const MARKUPS: [Markup; 5] = [Markup::Text, Markup::Sentences, Markup::Tokens, Markup::Conllu, Markup::Iob];
-const UNITS: [OffsetUnit; 3] = [OffsetUnit::CodePoints, OffsetUnit::Bytes, OffsetUnit::Utf16];
-pub const ANNOTATIONS: [Annotations; 7] = [
-    Annotations::NONE,
-    Annotations::TAGS,
-    Annotations::LEMMAS,
-    Annotations::TREES,
-    Annotations::PHRASES,
-    Annotations::ENTITIES,
-    Annotations::TRIPLES,
-];
-
-fn numbered<T: Copy>(values: &[T], number: i32) -> Option<T> {
-    values.get(usize::try_from(number).ok()?).copied()
-}
 
 pub fn markup(format: i32) -> Option<Markup> {
     numbered(&MARKUPS, format)

@@ -1,22 +1,21 @@
 //! Finds the documents in a stream of UTF-8, and passes them to a [`Batcher`].
 
+mod conllu;
+
 use super::{
     InputFormat,
-    conllu::marker_id,
     jsonl::{Fields, unescape},
     source::{Bytes, Line, OpenLine, buffered},
 };
-use crate::{Batcher, Header, Id, Origin, Position, Problem, text::is_invisible};
+use crate::{Batch, Batcher, Header, Id, Options, Origin, Position, Problem, text::is_invisible};
 use std::{io, mem::take, ops::Range, sync::Arc};
 
 /// A longer text is unescaped in pieces, so that batches can leave in between.
 const PIECE_BYTES: usize = 64 << 10;
-/// The most comments that wait for a sentence's first word.
-const MAX_HELD_BYTES: usize = 1 << 20;
 
 /// Reads one source. It never fails: what it cannot read becomes a [`Problem`] among the results.
 ///
-/// Call [`fetch`](Self::fetch) and [`feed`](Self::feed) in turn, and take the batches in between.
+/// Take its [`batches`](Self::batches), or call [`fetch`](Self::fetch) and [`feed`](Self::feed) in turn, and take the batches in between.
 pub struct Reader {
     input: Bytes,
     /// How many bytes `input` has ready; 0 at its end.
@@ -69,6 +68,14 @@ impl Reader {
             in_sentence: false,
         };
         Reader { input, fetched, records }
+    }
+
+    /// All of its batches.
+    pub fn batches(mut self, options: Options) -> impl Iterator<Item = Batch> {
+        Batcher::new(options).fed_by(move |batcher| {
+            self.fetch();
+            self.feed(batcher)
+        })
     }
 
     /// Skips what an earlier run over the same source has done.
@@ -186,21 +193,6 @@ impl Records {
         start
     }
 
-    /// Passes on, in one piece, the whole lines of CoNLL-U that go on with the open sentence. Returns their length.
-    fn feed_rows(&mut self, bytes: &[u8], batcher: &mut Batcher) -> usize {
-        let mut length = 0;
-        for newline in memchr::memchr_iter(b'\n', bytes) {
-            if !bytes[length].is_ascii_digit() || newline + 1 == bytes.len() {
-                break;
-            }
-            (length, self.lines) = (newline + 1, self.lines + 1);
-        }
-        if batcher.in_document() {
-            batcher.write(&bytes[..length]);
-        }
-        length
-    }
-
     fn feed_line(&mut self, piece: &[u8], complete: bool, batcher: &mut Batcher) {
         if self.format == InputFormat::Lines {
             self.open(batcher);
@@ -267,46 +259,4 @@ impl Records {
             batcher.end();
         }
     }
-
-    /// A document starts with the comments of a sentence, if any of them is `newdoc`.
-    fn conllu_line(&mut self, line: &[u8], blank: bool, comment: bool, batcher: &mut Batcher) {
-        // A document without sentences is a document all the same.
-        if comment && !self.in_sentence && newdoc_id(line).is_some() && self.begin_if_newdoc(batcher) {
-            self.comments.clear();
-        }
-        if self.comments.is_empty() {
-            self.lines_before_comments = self.lines;
-        }
-        let held = (comment && !self.in_sentence) || (blank && !self.comments.is_empty());
-        if held && self.comments.len() < MAX_HELD_BYTES {
-            return self.comments.extend_from_slice(line);
-        }
-        if !blank && !self.in_sentence || !self.comments.is_empty() {
-            if !self.begin_if_newdoc(batcher) && !batcher.in_document() {
-                let header = self.header(None, self.lines_before_comments, batcher);
-                batcher.begin(header);
-            }
-            batcher.write(&self.comments);
-            self.comments.clear();
-        }
-        self.in_sentence = !blank;
-        if batcher.in_document() {
-            batcher.write(line);
-        }
-    }
-
-    /// Begins a document if the comments that are held start one.
-    fn begin_if_newdoc(&mut self, batcher: &mut Batcher) -> bool {
-        let Some(id) = newdoc_id(&self.comments) else { return false };
-        let header = self.header((!id.is_empty()).then_some(Id::Text(id)), self.lines_before_comments, batcher);
-        batcher.begin(header);
-        true
-    }
-}
-
-fn newdoc_id(comments: &[u8]) -> Option<String> {
-    String::from_utf8_lossy(comments)
-        .lines()
-        .find_map(|line| marker_id(line.trim_start_matches(is_invisible), "newdoc"))
-        .map(String::from)
 }

@@ -1,14 +1,14 @@
 //! Reverse-mode differentiation over the few matrix operations that the network uses.
 
 use super::{
+    gru::Recurrence,
     matrix::{Matrix, add},
-    objective::Gradient,
-    recurrent::Recurrence,
     weights::Dense,
 };
 use crate::{
     kernels::{ACTIVATION_LIMIT, Bags, Clip, Kernel},
     model::network::{BiGru, Head},
+    training::objective::Gradient,
 };
 use std::ops::Range;
 
@@ -153,6 +153,21 @@ impl<'a> Tape<'a> {
         });
         let operation = Operation::Gru(directions.collect());
         self.push(output, operation)
+    }
+
+    /// The first layer's states, plus those of each later one.
+    pub fn gru_stack(
+        &mut self,
+        input: Node,
+        layers: &[BiGru<usize>],
+        sequences: &[Range<u32>],
+        (share, rng): (f32, &mut fastrand::Rng),
+    ) -> Node {
+        layers.iter().enumerate().fold(input, |vectors, (depth, layer)| {
+            let input = self.dropout(vectors, share, rng);
+            let states = self.gru(input, layer, sequences);
+            if depth == 0 { states } else { self.sum(vectors, states) }
+        })
     }
 
     pub fn sum(&mut self, left: Node, right: Node) -> Node {

@@ -1,6 +1,5 @@
 //! Trains the word splitter: logistic regression with AdaGrad, rounded to int8.
 
-use super::corpus::{Corpus, Paragraph};
 use crate::{
     splitter::{
         boundaries::{Boundaries, Judge, KINDS, Rule, Scratch, kinds},
@@ -8,6 +7,7 @@ use crate::{
         lexicon::FOLDS,
     },
     text::is_spacing,
+    training::data::corpus::{Corpus, Paragraph},
 };
 use fastrand::Rng;
 

@@ -1,12 +1,13 @@
 //! One call: requests in, batches through the shared pipeline, responses out in order.
 
-use super::{
-    limits::{HEADER_BYTES, Limits, PART_BYTES},
-    metrics::Metrics,
-    proto::{self, parsed_document},
-    wire,
+use super::{metrics::Metrics, wire};
+use crate::{
+    Batcher, Chunker, Cores, Error, Header, Id, Parsed, Pattern, Pipeline, Problem, Ticket,
+    service::{
+        limits::{HEADER_BYTES, Limits, PART_BYTES},
+        proto::{self, parsed_document},
+    },
 };
-use crate::{Batcher, Chunker, Cores, Error, Header, Id, Parsed, Pattern, Pipeline, Problem, Ticket};
 use futures_util::{
     FutureExt, StreamExt,
     stream::{self, BoxStream},

@@ -1,6 +1,6 @@
 //! Between spans and a label for each word: IOB1, IOB2 and IOBES.
 
-use crate::document::{Span, number_of};
+use super::{Span, number_of};
 use std::ops::Range;
 
 /// A set of labels such as `B-NP`. A bare `B` or `I` is a noun phrase's, as in the base NP corpus.

@@ -1,13 +1,11 @@
 //! Learns the lemma edits.
 
-use super::{
-    corpus::Corpus,
-    votes::{Numbered, Votes},
-};
+use super::votes::{Numbered, Votes};
 use crate::{
     Tag,
     collator::lemmas::{self, Case, Edit, LemmaRules},
     text::{common_prefix, hash, straighten, suffix},
+    training::data::corpus::Corpus,
 };
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

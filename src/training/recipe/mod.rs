@@ -1,17 +1,21 @@
 //! A recipe: the settings that a user gives, as TOML. The others come from the defaults and the data.
 
-use super::settings::Settings;
+pub mod schedule;
+pub mod settings;
+pub mod sizing;
+
 use crate::{Error, model::stages::Stages};
+use settings::Settings;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("default", ""),
-    ("en-fast", include_str!("../../recipes/en-fast.toml")),
-    ("en-accurate", include_str!("../../recipes/en-accurate.toml")),
-    ("chunk-and-pass", include_str!("../../recipes/chunk-and-pass.toml")),
+    ("en-fast", include_str!("../../../recipes/en-fast.toml")),
+    ("en-accurate", include_str!("../../../recipes/en-accurate.toml")),
+    ("chunk-and-pass", include_str!("../../../recipes/chunk-and-pass.toml")),
 ];
-const DEFAULTS: &str = include_str!("../../recipes/default.toml");
+const DEFAULTS: &str = include_str!("../../../recipes/default.toml");
 
 /// What to train and how. `recipes/default.toml` explains each setting.
 #[derive(Clone, Debug, Default)]

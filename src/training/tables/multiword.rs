@@ -1,42 +1,16 @@
-//! The tables that are counted from the data: the vocabulary and the multiword tokens.
+//! Learns which tokens hold several words.
 
-use super::{
-    corpus::Corpus,
-    settings::Vocabulary,
-    votes::{Numbered, Votes},
-};
+use super::votes::{Numbered, Votes};
 use crate::{
     splitter::multiword::{self, Expansion, MultiwordRules},
-    tagger::Features,
-    text::{common_prefix, fold},
+    text::{common_prefix, folded},
+    training::data::corpus::Corpus,
 };
 use rustc_hash::FxHashMap;
-use std::cmp::Reverse;
-
-fn folded(text: &str) -> String {
-    text.chars().map(fold).collect()
-}
-
-/// With `known` features, the words that they lack are added.
-pub fn features(corpus: &Corpus, vocabulary: &Vocabulary, known: Option<&Features>) -> Features {
-    let mut counts = vec![0; corpus.strings.strings.len()];
-    corpus.weighted_words().for_each(|(word, weight)| counts[word.form as usize] += weight);
-    let mut votes = Votes::new();
-    for (form, count) in corpus.strings.strings.iter().zip(counts).filter(|(_, count)| *count > 0) {
-        votes.cast(folded(form), (), count);
-    }
-    let mut words = votes.winners();
-    words.sort_by_key(|&(_, (), count)| Reverse(count));
-    let words = words.iter().take(vocabulary.words).map(|(word, ..)| word.as_str());
-    known.map_or_else(
-        || Features::new(words.clone(), vocabulary.buckets(), vocabulary.last_letter),
-        |known| known.extended(words.clone()),
-    )
-}
 
 /// Each token votes once for its endings, since an unlisted token is like the rare ones. Only what
 /// a shorter ending would get wrong is stored. `known` rules keep their endings.
-pub fn multiword_rules(corpus: &Corpus, known: Option<&MultiwordRules>) -> MultiwordRules {
+pub fn learn(corpus: &Corpus, known: Option<&MultiwordRules>) -> MultiwordRules {
     let mut seen = FxHashMap::<(&str, Vec<u32>), u64>::default();
     for paragraph in &corpus.paragraphs {
         for (token, words) in corpus.tokens(paragraph) {

@@ -1,13 +1,18 @@
 //! The gRPC server: its methods, transport and access check.
 
+mod call;
+mod metrics;
+mod sentences;
+mod single;
+pub mod wire;
+
 use super::{
     Limits,
-    call::{Responses, Shared},
     limits::REQUEST_BYTES,
     proto::{self, ParseRequest},
-    single, wire,
 };
 use crate::{Chunker, Cores, Error, Kernel, Model, Pipeline};
+use call::{Responses, Shared};
 use futures_util::{StreamExt, stream};
 use std::{collections::HashSet, sync::Arc, time::Duration};
 use stubs::parser_server::{Parser, ParserServer};

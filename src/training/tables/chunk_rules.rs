@@ -1,13 +1,13 @@
 //! Rule sets from a treebank, after Anderson and Vilares (2018), and the gold chunks that they give.
 
-use super::{
-    corpus::{Corpus, Word},
-    votes::Votes,
-};
+use super::votes::Votes;
 use crate::{
-    chunker::Role,
+    chunker::{
+        Role,
+        rules::{Rule, RuleList},
+    },
     model::Labels,
-    shallow::rules::{Rule, RuleList},
+    training::data::corpus::{Corpus, Word},
 };
 use rustc_hash::FxHashMap;
 
