@@ -14,6 +14,7 @@ use chunkpass::{
 };
 use indicatif::ProgressBar;
 use std::{
+    io,
     num::{NonZeroU64, NonZeroUsize},
     path::PathBuf,
     process::ExitCode,
@@ -146,7 +147,11 @@ impl Count {
             (Keys::of(&parsed, surface), parsed.parts().flat_map(|part| part.problems()).collect())
         };
 
-        let reader = Reader::new(self.input.open(input, bar), &input.name, input.format, self.input.fields());
+        let text = self.input.open(input, bar).and_then(|mut text| match CountTable::starts(text.fill_buf()?) {
+            true => Err(io::Error::other("a count table cannot be compressed or piped; name the plain file")),
+            false => Ok(text),
+        });
+        let reader = Reader::new(text, &input.name, input.format, self.input.fields());
         for result in pipeline.map(reader.batches(options), keys) {
             let (keys, problems): (Keys, Vec<Problem>) = result?;
             problems.into_iter().for_each(&mut report);

@@ -5,7 +5,7 @@ use chunkpass::{
     Chunker, Cores, Kernel, Model,
     service::{self, Limits, Server},
 };
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::{
     io::Write,
     net::SocketAddr,
@@ -59,6 +59,9 @@ struct Flags {
     drain_seconds: u32,
     #[command(flatten)]
     limits: Limits,
+    /// Print the man page, and exit
+    #[arg(long, exclusive = true)]
+    man: bool,
 }
 
 /// One line on standard error. A log that cannot be written must not stop the server.
@@ -81,6 +84,9 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Result<()> {
+    if flags.man {
+        return Ok(clap_mangen::Man::new(Flags::command()).render(&mut std::io::stdout())?);
+    }
     let cores = Cores::new(flags.threads);
     // Moving bytes takes about a tenth of the time that parsing them does.
     let runtime =

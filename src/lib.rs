@@ -17,6 +17,8 @@
 //!
 //! For a corpus, a [`Batcher`] packs documents into batches and a [`Pipeline`] parses them on all
 //! cores, in constant memory.
+//!
+//! What these pages leave out serves our own programs, and may change in any release.
 
 // The stages, in the order that text passes through them.
 mod splitter;
@@ -54,6 +56,7 @@ mod parser;
 mod pipeline;
 mod plot;
 pub mod service;
+#[doc(hidden)]
 pub mod sweep;
 pub mod training;
 

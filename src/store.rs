@@ -16,6 +16,8 @@ pub struct FileKind {
     pub version: u32,
 }
 
+/// How every marker starts.
+pub const SIGNATURE: &[u8] = b"chunkpass ";
 /// The marker, the version, and the checksum of the rest.
 const HEADER_BYTES: usize = 16 + 4 + 8;
 

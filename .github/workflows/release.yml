@@ -45,6 +45,7 @@ jobs:
           cd "$RUNNER_TEMP/$NAME"
           echo "Tides turn." | bin/chunkpass parse | grep nsubj
           bin/chunkpass man share/man/man1
+          bin/chunkpass-server --man > share/man/man1/chunkpass-server.1
           mkdir share/completions
           for shell in bash zsh fish; do bin/chunkpass completions "$shell" > "share/completions/chunkpass.$shell"; done
           tar -C .. -czf "$RUNNER_TEMP/$NAME.tar.gz" "$NAME"

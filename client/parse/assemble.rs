@@ -53,7 +53,7 @@ impl Assembler {
         words: u64,
         document: &mut OpenDocument,
     ) -> u64 {
-        let (header, before) = (part.header(), self.text.len());
+        let before = self.text.len();
         // A record of which nothing could be read is an error, not an empty document.
         let rejected = document.words + words == 0 && (document.errors > 0 || !part.is_last());
         match &encoded.body {

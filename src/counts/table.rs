@@ -67,7 +67,13 @@ impl CountTable {
         let mut start = [0; 16];
         path.is_file()
             && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *TABLE_FILE.marker
+            && CountTable::starts(&start)
+    }
+
+    /// Whether a stream starts as a table does.
+    #[doc(hidden)]
+    pub fn starts(bytes: &[u8]) -> bool {
+        bytes.starts_with(TABLE_FILE.marker)
     }
 
     /// Reads the file through once, to check it. After that, only the pages in use take memory.

@@ -81,6 +81,7 @@ pub struct Origin {
 
 /// A point in a source, between two documents or within one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[doc(hidden)]
 pub struct Position {
     pub(crate) documents_before: u64,
     pub(crate) lines_before: u64,

@@ -35,6 +35,7 @@ impl Parsed {
     ///
     /// # Panics
     /// If there is none.
+    #[doc(hidden)]
     pub fn part(&self, index: usize) -> Part<'_> {
         Part { parsed: self, record: &self.batch.parts[index] }
     }
@@ -44,6 +45,7 @@ impl Parsed {
     /// # Panics
     /// If there is none.
     #[inline]
+    #[doc(hidden)]
     pub fn sentence_at(&self, index: usize) -> Sentence<'_> {
         self.sentence(&self.analysis.annotation.sentences[index])
     }
@@ -86,11 +88,13 @@ impl<'a> Part<'a> {
 
     /// Whether the document ends here, or has had another 256 KiB of text. Unlike the other ends of
     /// parts, these depend on the document alone, so they are the places to divide stored results.
+    #[doc(hidden)]
     pub fn ends_section(self) -> bool {
         self.record.last || self.record.ends_section
     }
 
     /// Where to go on, for a run that stops after this part.
+    #[doc(hidden)]
     pub fn position(self) -> Position {
         let Origin { documents_before, lines_before, .. } = self.header().origin;
         Position { documents_before, lines_before, steps: self.record.steps }

@@ -10,6 +10,7 @@ pub use comparison::Comparison;
 pub(crate) use phrases::Counts as PhraseCounts;
 pub use phrases::{Labelled, PhraseScores, System};
 pub use treebank::Treebank;
+pub(crate) use treebank::is_ud_relation;
 
 use crate::{
     Error,

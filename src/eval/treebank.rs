@@ -18,6 +18,10 @@ const CONTENT_RELATIONS: &str = "acl advcl advmod amod appos ccomp compound conj
                                  root vocative xcomp";
 const FUNCTION_RELATIONS: &str = "aux case cc clf cop det mark";
 
+pub fn is_ud_relation(name: &str) -> bool {
+    [CONTENT_RELATIONS, FUNCTION_RELATIONS, "punct"].iter().any(|list| list.split(' ').any(|known| known == name))
+}
+
 /// The place of the relation in [`Labels::hashes`].
 pub(super) const DEPREL: usize = 3;
 

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use unicode_normalization::is_nfc;
 
 /// A name as sentence ids hold it: they allow no spacing, and give slashes a meaning.
+#[doc(hidden)]
 pub fn source_name(name: &str) -> String {
     nfc(&name.replace(|c| is_invisible(c) || c == '/' || c == '\\', "_")).into_owned()
 }

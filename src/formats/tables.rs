@@ -63,6 +63,7 @@ fn end_row(out: &mut String) {
 
 /// Appends a cell and a tab. Quotes are as in CSV, and an apostrophe goes before what a spreadsheet would run.
 #[inline]
+#[doc(hidden)]
 pub fn write_cell(text: &str, out: &mut String) {
     let is_formula = match text.as_bytes() {
         [b'=', _, ..] => true,

@@ -1,7 +1,7 @@
 //! The GRU cell and its derivative, shared by parsing and training.
 //!
 //! A layer's outputs come in threes of vectors: the reset gates, update gates and candidates of
-//! sixteen units. `tanh` is a rational function in both, so parsing approximates nothing.
+//! sixteen units. In twos, they lack the reset gates. `tanh` is a rational function in both, so parsing approximates nothing.
 
 use super::vector::{Vector, blocks, blocks_mut};
 
@@ -27,7 +27,7 @@ fn tanh_slope<V: Vector>(x: V) -> V {
 
 /// The logistic function of `2 x`; the weights absorb the factor.
 #[inline(always)]
-pub(super) fn gate<V: Vector>(x: V) -> V {
+fn gate<V: Vector>(x: V) -> V {
     let (x, slope) = tanh_factors(x, 0.5);
     x.mul_add(slope, V::splat(0.5))
 }
@@ -39,10 +39,19 @@ pub(super) fn advance<V: Vector>(state: V, update: V, candidate_sum: V) -> V {
     update.mul_add(state.sub(candidate), candidate)
 }
 
+/// The reset and update gates, from the products of the input and of the previous state.
 #[inline(always)]
-fn triple<V: Vector>(row: &[f32], unit: usize) -> [V; 3] {
-    let three = &blocks(row)[3 * unit..][..3];
-    [V::load(&three[0]), V::load(&three[1]), V::load(&three[2])]
+pub(super) fn gates<V: Vector, const G: usize>(x: [V; G], h: [V; G]) -> [V; 2] {
+    [if G == 3 { gate(x[0].add(h[0])) } else { V::splat(1.0) }, gate(x[G - 2].add(h[G - 2]))]
+}
+
+#[inline(always)]
+fn load<V: Vector, const G: usize>(row: &[f32], block: usize) -> [V; G] {
+    let (values, mut vectors) = (&blocks(row)[G * block..][..G], [V::splat(0.0); G]);
+    for index in 0..G {
+        vectors[index] = V::load(&values[index]);
+    }
+    vectors
 }
 
 dispatch! {
@@ -52,10 +61,19 @@ dispatch! {
 
 #[inline(always)]
 fn step<V: Vector, const R: usize>(input: &[f32], recurrent: &[f32], state: &mut [f32]) {
-    for (unit, state) in blocks_mut(state).iter_mut().enumerate() {
-        let (x, h) = (triple::<V>(input, unit), triple::<V>(recurrent, unit));
-        let (reset, update) = (gate(x[0].add(h[0])), gate(x[1].add(h[1])));
-        *state = advance(V::load(state), update, reset.mul_add(h[2], x[2])).to_array();
+    if input.len() == 2 * state.len() {
+        step_with::<V, 2>(input, recurrent, state)
+    } else {
+        step_with::<V, 3>(input, recurrent, state)
+    }
+}
+
+#[inline(always)]
+fn step_with<V: Vector, const G: usize>(input: &[f32], recurrent: &[f32], state: &mut [f32]) {
+    for (block, state) in blocks_mut(state).iter_mut().enumerate() {
+        let (x, h) = (load::<V, G>(input, block), load::<V, G>(recurrent, block));
+        let [reset, update] = gates(x, h);
+        *state = advance(V::load(state), update, reset.mul_add(h[G - 1], x[G - 1])).to_array();
     }
 }
 
@@ -67,23 +85,37 @@ dispatch! {
 
 #[inline(always)]
 fn step_back<V: Vector, const R: usize>(input: &mut [f32], recurrent: &mut [f32], state: &[f32], gradient: &mut [f32]) {
-    let half = V::splat(0.5);
-    for (unit, (state, gradient)) in blocks(state).iter().zip(blocks_mut(gradient)).enumerate() {
-        let (x, h) = (triple::<V>(input, unit), triple::<V>(recurrent, unit));
-        let (reset_sum, update_sum) = (x[0].add(h[0]), x[1].add(h[1]));
-        let (reset, update) = (gate(reset_sum), gate(update_sum));
-        let candidate_sum = reset.mul_add(h[2], x[2]);
+    if input.len() == 2 * state.len() {
+        step_back_with::<V, 2>(input, recurrent, state, gradient);
+    } else {
+        step_back_with::<V, 3>(input, recurrent, state, gradient);
+    }
+}
+
+#[inline(always)]
+fn step_back_with<V: Vector, const G: usize>(
+    input: &mut [f32],
+    recurrent: &mut [f32],
+    state: &[f32],
+    gradient: &mut [f32],
+) {
+    for (block, (state, gradient)) in blocks(state).iter().zip(blocks_mut(gradient)).enumerate() {
+        let (x, h) = (load::<V, G>(input, block), load::<V, G>(recurrent, block));
+        let [reset, update] = gates(x, h);
+        let candidate_sum = reset.mul_add(h[G - 1], x[G - 1]);
 
         let d_next = V::load(gradient);
         let d_state = d_next.mul(update);
         let d_candidate = d_next.sub(d_state).mul(tanh_slope(candidate_sum));
-        let change = V::load(state).sub(tanh(candidate_sum));
-        let d_update = d_next.mul(change).mul(half).mul(tanh_slope(update_sum)).to_array();
-        let d_reset = d_candidate.mul(h[2]).mul(half).mul(tanh_slope(reset_sum)).to_array();
+        let (d_reset, d_update) = (d_candidate.mul(h[G - 1]), d_next.mul(V::load(state).sub(tanh(candidate_sum))));
+        let d_gates = &[d_reset, d_update][3 - G..];
 
         *gradient = d_state.to_array();
-        blocks_mut(input)[3 * unit..][..3].copy_from_slice(&[d_reset, d_update, d_candidate.to_array()]);
-        let d_recurrent = [d_reset, d_update, d_candidate.mul(reset).to_array()];
-        blocks_mut(recurrent)[3 * unit..][..3].copy_from_slice(&d_recurrent);
+        let (d_x, d_h) = (&mut blocks_mut(input)[G * block..][..G], &mut blocks_mut(recurrent)[G * block..][..G]);
+        for gate in 0..G - 1 {
+            d_x[gate] = d_gates[gate].mul(V::splat(0.5)).mul(tanh_slope(x[gate].add(h[gate]))).to_array();
+            d_h[gate] = d_x[gate];
+        }
+        (d_x[G - 1], d_h[G - 1]) = (d_candidate.to_array(), d_candidate.mul(reset).to_array());
     }
 }

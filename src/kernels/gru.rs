@@ -2,7 +2,7 @@
 
 use super::{
     activations::{ACTIVATION_STEP, Activations, ZERO},
-    gates::{advance, gate},
+    gates::{advance, gates},
     linear::Linear,
     vector::{LANES, Vector, blocks_mut},
 };
@@ -27,9 +27,22 @@ dispatch! {
     fn gru(direction: Direction<'_>, input: &Activations, sequences: &[Range<u32>], output: &mut Activations) = gru
 }
 
-/// Each row of a tile follows one sequence and then takes the next, so nothing is padded.
 #[inline(always)]
 fn gru<V: Vector, const R: usize>(
+    direction: Direction<'_>,
+    input: &Activations,
+    sequences: &[Range<u32>],
+    output: &mut Activations,
+) {
+    match direction.recurrent.shape() {
+        (units, outputs) if outputs == 2 * units => gru_with::<V, R, 2>(direction, input, sequences, output),
+        _ => gru_with::<V, R, 3>(direction, input, sequences, output),
+    }
+}
+
+/// Each row of a tile follows one sequence and then takes the next, so nothing is padded.
+#[inline(always)]
+fn gru_with<V: Vector, const R: usize, const G: usize>(
     direction: Direction<'_>,
     input: &Activations,
     sequences: &[Range<u32>],
@@ -42,7 +55,7 @@ fn gru<V: Vector, const R: usize>(
         output,
         states: vec![V::splat(0.0); R * units / LANES],
         previous: Activations::zeros(R, units),
-        gates: vec![[V::splat(0.0); 2]; R * units / LANES],
+        halfway: vec![[V::splat(0.0); 2]; R * units / LANES],
     };
     let mut waiting = sequences.iter().filter(|sequence| !sequence.is_empty());
     let mut running = [const { 0..0 }; R];
@@ -63,14 +76,14 @@ fn gru<V: Vector, const R: usize>(
         if count == 0 {
             return;
         } else if count == R {
-            run.step::<R>(&work);
+            run.step::<R, G>(&work);
         } else {
             let (threes, rest) = work[..count].as_chunks::<3>();
             for three in threes {
-                run.step::<3>(three);
+                run.step::<3, G>(three);
             }
             for &one in rest {
-                run.step::<1>(&[one]);
+                run.step::<1, G>(&[one]);
             }
         }
     }
@@ -84,12 +97,12 @@ struct Run<'a, V> {
     states: Vec<V>,
     previous: Activations,
     /// The update gates and the sums of the candidates, by block and then by row.
-    gates: Vec<[V; 2]>,
+    halfway: Vec<[V; 2]>,
 }
 
 impl<V: Vector> Run<'_, V> {
     #[inline(always)]
-    fn step<const N: usize>(&mut self, work: &[(usize, usize); N]) {
+    fn step<const N: usize, const G: usize>(&mut self, work: &[(usize, usize); N]) {
         let blocks = self.previous.width / LANES;
         let half = usize::from(self.direction.backward) * blocks;
         let (mut inputs, mut previous) = ([&[][..]; N], [&[][..]; N]);
@@ -97,13 +110,13 @@ impl<V: Vector> Run<'_, V> {
             previous[n] = self.previous.row(work[n].0);
             inputs[n] = self.input.row(work[n].1);
         }
-        let gates = &mut self.gates.as_chunks_mut::<N>().0[..blocks];
+        let halfway = &mut self.halfway.as_chunks_mut::<N>().0[..blocks];
         for block in 0..blocks {
-            let x = self.direction.input.tile::<V, N, 3>(&inputs, 3 * block);
-            let h = self.direction.recurrent.tile::<V, N, 3>(&previous, 3 * block);
+            let x = self.direction.input.tile::<V, N, G>(&inputs, G * block);
+            let h = self.direction.recurrent.tile::<V, N, G>(&previous, G * block);
             for n in 0..N {
-                let (x, h) = (x[n], h[n]);
-                gates[block][n] = [gate(x[1].add(h[1])), gate(x[0].add(h[0])).mul_add(h[2], x[2])];
+                let [reset, update] = gates(x[n], h[n]);
+                halfway[block][n] = [update, reset.mul_add(h[n][G - 1], x[n][G - 1])];
             }
         }
         for n in 0..N {
@@ -112,7 +125,7 @@ impl<V: Vector> Run<'_, V> {
             let previous = &mut blocks_mut(self.previous.row_mut(row))[..blocks];
             let output = &mut blocks_mut(self.output.row_mut(word))[half..][..blocks];
             for block in 0..blocks {
-                let [update, candidate_sum] = gates[block][n];
+                let [update, candidate_sum] = halfway[block][n];
                 let state = advance(states[block], update, candidate_sum);
                 (states[block], previous[block]) = (state, state.to_bytes(Direction::STATE_STEP, ZERO));
                 let (terms, mut sums) = (state.to_bytes(ACTIVATION_STEP, 0), output[block]);

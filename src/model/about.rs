@@ -48,6 +48,7 @@ impl fmt::Display for DataFile {
 
 impl About {
     /// The scores as a table, or nothing if there are none.
+    #[doc(hidden)]
     pub fn score_table(&self) -> String {
         let row = |(name, text, words): &(String, Option<f64>, f64)| {
             format!("{name:10}{:>9}{words:17.2}\n", text.map_or("-".into(), |score| format!("{score:.2}")))

@@ -114,6 +114,7 @@ impl Model {
     }
 
     /// What the model in a file says of itself, and its fingerprint, whether or not its count table is at hand.
+    #[doc(hidden)]
     pub fn describe(name_or_path: impl AsRef<Path>) -> Result<(About, String), Error> {
         Model::read(name_or_path.as_ref()).map(|model| (model.about.clone(), model.fingerprint()))
     }

@@ -20,6 +20,8 @@ pub struct Sizes {
     pub embedding: usize,
     /// GRU units a direction.
     pub units: usize,
+    /// The products that a unit takes: 3 for a full GRU, or 2 without its reset gate.
+    pub gates: usize,
     /// GRU layers over words.
     pub tagger_layers: usize,
     /// GRU layers over chunk heads.
@@ -41,7 +43,19 @@ pub struct Sizes {
 impl Default for Sizes {
     fn default() -> Self {
         let [embedding, units, tag, boundary, entity, inside, outside, parts] = [LANES; 8];
-        Sizes { embedding, units, tagger_layers: 1, outside_layers: 0, tag, boundary, entity, inside, outside, parts }
+        Sizes {
+            embedding,
+            units,
+            gates: 3,
+            tagger_layers: 1,
+            outside_layers: 0,
+            tag,
+            boundary,
+            entity,
+            inside,
+            outside,
+            parts,
+        }
     }
 }
 
@@ -123,6 +137,9 @@ impl Sizes {
         if !widths.iter().all(|width| width.is_multiple_of(LANES) && (LANES..=1024).contains(width)) {
             return Err("each width must be a multiple of 16, from 16 to 1024");
         }
+        if !(2..=3).contains(&self.gates) {
+            return Err("gates must be 2 or 3");
+        }
         // Each layer adds up to ±1 to activations that hold ±4.
         if self.tagger_layers == 0 || self.tagger_layers.saturating_add(self.outside_layers) > 4 {
             return Err("the tagger needs a layer, and there can be 4 layers in all");
@@ -142,13 +159,17 @@ impl Sizes {
             tags || graph || has_inside || matches!(stages.chunker, ChunkerKind::Roles | ChunkerKind::Bio);
         let part_vectors = stages.outside.order().map_or(0, |order| order.vectors());
         Network {
-            tagger: BiGru::stack(self.embedding, self.units, if has_vectors { self.tagger_layers } else { 0 }),
+            tagger: BiGru::stack(
+                self.embedding,
+                (self.units, self.gates),
+                if has_vectors { self.tagger_layers } else { 0 },
+            ),
             tags: tags.then(|| Head::new(width, self.tag, classes.tags)),
             boundaries: (tags || stages.chunker == ChunkerKind::Roles)
                 .then(|| Head::new(width, self.boundary, END_OUTPUTS.end)),
             entities: tags.then(|| Head::new(width, self.entity, classes.entities)),
             inside: has_inside.then(|| attacher(self.inside)),
-            outside_layers: BiGru::stack(width, self.units, if graph { self.outside_layers } else { 0 }),
+            outside_layers: BiGru::stack(width, (self.units, self.gates), if graph { self.outside_layers } else { 0 }),
             outside: graph.then(|| attacher(self.outside)),
             parts: (part_vectors > 0).then(|| Shape::dense(width, part_vectors * self.parts)),
             bio: (stages.chunker == ChunkerKind::Bio).then(|| Head::new(width, self.boundary, bio::LABELS)),
@@ -173,10 +194,10 @@ impl Shape {
 
 impl BiGru<Shape> {
     /// Layers of which each reads the one before.
-    pub fn stack(inputs: usize, units: usize, depth: usize) -> Vec<Self> {
+    pub fn stack(inputs: usize, (units, gates): (usize, usize), depth: usize) -> Vec<Self> {
         let layer = |index| BiGru {
-            input: [Shape::dense(if index == 0 { inputs } else { 2 * units }, 3 * units); 2],
-            recurrent: [Shape { recurrent: true, ..Shape::dense(units, 3 * units) }; 2],
+            input: [Shape::dense(if index == 0 { inputs } else { 2 * units }, gates * units); 2],
+            recurrent: [Shape { recurrent: true, ..Shape::dense(units, gates * units) }; 2],
         };
         (0..depth).map(layer).collect()
     }

@@ -12,6 +12,7 @@ use std::{
 
 /// A step that text passes through. `Read`, `Compress` and `Write` run on the caller's threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Stage {
     /// Decompressing, finding records and making batches.
     Read,
@@ -57,6 +58,7 @@ impl Stage {
 
 /// What a stage's thread can be doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Activity {
     /// Computing. This one is processor time.
     Busy,
@@ -113,6 +115,7 @@ impl Cores {
     }
 
     /// Waits for a core, then runs `work`, which must not wait for another thread.
+    #[doc(hidden)]
     pub fn work<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
         let _permit = self.time(stage, Activity::Core, || self.acquire(stage as usize));
         let start = ThreadTime::now();
@@ -122,6 +125,7 @@ impl Cores {
     }
 
     /// Runs `action` without a core, and adds its time to the stage's account.
+    #[doc(hidden)]
     pub fn time<T>(&self, stage: Stage, activity: Activity, action: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = action();
@@ -134,6 +138,7 @@ impl Cores {
     }
 
     /// The time that a stage has spent on an activity, summed over its threads.
+    #[doc(hidden)]
     pub fn spent(&self, stage: Stage, activity: Activity) -> Duration {
         Duration::from_nanos(self.nanoseconds[stage as usize][activity as usize].load(Relaxed))
     }

@@ -52,6 +52,7 @@ impl<T: Send + 'static> Ticket<T> {
     }
 
     /// Blocks for `time` at most, so that a caller can attend to signals. Once it has given the result, the ticket is spent.
+    #[doc(hidden)]
     pub fn wait_for(&mut self, time: Duration) -> Option<Result<T, Error>> {
         let waker = Arc::new(Unpark(thread::current())).into();
         let mut poll = || match Pin::new(&mut self.0).poll(&mut Context::from_waker(&waker)) {

@@ -15,10 +15,11 @@ use crate::{
     Annotations, Error, Kernel, Model, Parsed,
     document::{Annotation, Spans, scheme::Scheme},
     formats::read_to_string,
+    store::{self, SIGNATURE},
 };
 use cascade::Cascade;
 use rules::Rules;
-use sequence::{CHUNKER_FILE, SequenceChunker};
+use sequence::SequenceChunker;
 use std::{fmt, io::Read, path::Path};
 
 const GRAMMARS: [(&str, &str); 1] = [("en-cascade", include_str!("../../grammars/en-cascade.grammar"))];
@@ -61,13 +62,14 @@ impl Chunker {
                 let unreadable = |error| {
                     Error::file(path, format!("{error}; the built-in chunkers are: {}", Self::BUILT_IN.join(", ")))
                 };
-                std::fs::File::open(path).and_then(|file| file.take(10).read_to_end(&mut start)).map_err(unreadable)?;
-                if CHUNKER_FILE.marker.starts_with(&start) && start.len() == 10 {
+                let file = std::fs::File::open(path).map_err(unreadable)?;
+                file.take(SIGNATURE.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
+                if start == SIGNATURE {
                     let bytes = std::fs::read(path).map_err(unreadable)?;
                     let chunker = SequenceChunker::from_bytes(&bytes).map_err(|cause| Error::file(path, cause))?;
                     return Ok(Chunker {
                         name,
-                        checksum: crate::store::checksum(&bytes),
+                        checksum: store::checksum(&bytes),
                         method: Method::Sequence(Box::new(chunker)),
                     });
                 }

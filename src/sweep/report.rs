@@ -75,6 +75,10 @@ impl Results {
             speed.push([row.name()].into_iter().chain(row.speed.stages.map(thousands)).chain(compared).collect());
         }
 
+        if cores.get() == 1 {
+            speed.iter_mut().for_each(|row: &mut Vec<String>| drop(row.remove(6)));
+        }
+
         let best = self
             .rows
             .iter()
@@ -89,7 +93,7 @@ impl Results {
         format!(
             "Accuracy from gold words. In brackets: the baseline on the same words, or the difference from it.\n\n{}{best}\n\
              Thousands of words a second. A stage is timed alone on one core, for the words that it gets.\n\
-             The last three columns also read CoNLL-U and collate.\n\n{}",
+             In turn or overlapped, the stages also read CoNLL-U and collate.\n\n{}",
             table(accuracy),
             table(speed)
         )

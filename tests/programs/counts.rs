@@ -30,6 +30,8 @@ fn text_trees_and_merged_tables_give_one_table() {
     folder.run("info a").ok();
     folder.write("cut", &folder.read("trees")[..1000]);
     folder.run("count cut -o none").fails(&["cut: the count table is damaged"]);
+    folder.write("packed.zst", zstd(folder.read("trees")));
+    folder.run("count packed.zst -o none").fails(&["packed.zst:1: a count table cannot be compressed"]);
     folder.write("2gm-0000", "low tide\t50\nno count\nhigh tide\t70\n");
     folder.run("count --import web1t 2gm-0000 -o web").fails(&["2gm-0000:2: expected an n-gram", "2 surface entries"]);
 }

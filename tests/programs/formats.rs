@@ -256,6 +256,20 @@ fn compression_changes_nothing() {
 }
 
 #[test]
+fn segments_that_are_compressed_at_once_keep_their_order() {
+    // Without a tree to find, results come faster than gzip takes them.
+    let folder = Folder::with("in.jsonl", corpus(3000));
+    let job = "parse in.jsonl --annotate words --to jsonl";
+    let plain = folder.run(job).ok().bytes;
+    assert!(plain.len() > 2 * (8 << 20), "{}", plain.len());
+    let stored = |flags: &str| folder.run(&format!("{job} {flags}")).ok().bytes;
+    let (gzip, mut unpacked) = (stored("--compress gzip --threads 4"), vec![]);
+    std::io::copy(&mut flate2::read::MultiGzDecoder::new(&gzip[..]), &mut unpacked).unwrap();
+    assert!(unpacked == plain && gzip == stored("--compress gzip --threads 1"));
+    assert!(zstd::decode_all(&stored("--compress zstd --threads 4")[..]).unwrap() == plain);
+}
+
+#[test]
 fn damaged_compression_is_named_and_later_files_are_parsed() {
     let (whole, folder) = (zstd(corpus(900)), Folder::with("later.txt", "Still here."));
     let (last, cut) = (whole.len() - 1, |length: usize| whole[..length].to_vec());
@@ -312,6 +326,10 @@ fn conllu_documents_keep_their_borders_when_empty_or_damaged() {
         output.text().lines().filter_map(|line| line.strip_prefix("# newdoc id = ")).collect::<Vec<_>>(),
         ["b", "c"]
     );
+    for (format, start) in [("brackets", "id = c\n"), ("tree", "id = c\n"), ("iob", "-DOCSTART-"), ("html", ">c<")] {
+        let output = Folder::new().pipe(&format!("parse --from conllu --to {format}"), &text).fails(&[]);
+        assert_eq!(output.text().matches(start).count(), if format == "iob" { 2 } else { 1 }, "{format}");
+    }
     Folder::new().pipe("parse --from conllu", text.replace('\n', "\r")).fails(&["stdin:1: lines end in CR alone"]);
 }
 

@@ -52,4 +52,6 @@ fn man_pages_and_completions_know_every_command() {
     );
     folder.run("man pages").ok();
     assert!(String::from_utf8(folder.read("pages/chunkpass-parse.1")).unwrap().contains("\\-\\-shard"));
+    let server = folder.command(env!("CARGO_BIN_EXE_chunkpass-server"), "--man").spawn().unwrap();
+    assert!(Outcome::of(server).ok().text().contains("\\-\\-listen"));
 }

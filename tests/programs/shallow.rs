@@ -362,12 +362,14 @@ fn a_server_gives_the_same_views() {
     folder.run("parse in.jsonl -o in.conllu").ok();
     folder.run("parse in.jsonl -o in.iob").ok();
     folder.run("train-chunker --method window --epochs 1 --train in.iob -o mine").ok();
+    folder.write("blank.conllu", "1\tTides\t\u{a0}\tNOUN\t_\t_\t0\troot\t_\t_\n\n");
     let server = folder.serve("--chunker mine");
     for job in [
         "parse in.jsonl --annotate phrases,entities,triples,chunks",
         "parse in.jsonl --annotate entities --to jsonl",
         "parse in.jsonl --annotate tags --chunker en-cascade --to parquet",
         "parse in.conllu --keep-annotation --annotate triples,entities --to jsonl",
+        "parse blank.conllu --keep-annotation",
         "parse in.iob --keep-annotation --chunker mine --to iob",
         "grep VERB>obj(NP) in.jsonl",
         "grep ~sell|PER in.conllu --frequencies",

@@ -57,6 +57,8 @@ fn faults_in_data_recipes_and_models_are_named() {
         folder.write("tiny.toml", include_str!("../fixtures/tiny.toml").replace(from, to));
         folder.run(&format!("{TRAIN} -o m")).fails(&["tiny.toml", cause]);
     }
+    folder.write("tiny.toml", include_str!("../fixtures/tiny.toml").replace("amod", "amdo"));
+    folder.run(&format!("{TRAIN} -o m")).fails(&["chunks.relations has \"amdo\""]);
     folder.run("parse --model dev.conllu").fails(&["dev.conllu: this is not a chunkpass model"]);
     folder.run("parse --model en-slow").fails(&["en-slow", "the built-in models are: en-fast, en-accurate"]);
     assert!(folder.try_serve("--model dev.conllu").is_err_and(|log| log.contains("not a chunkpass model")));

@@ -41,6 +41,7 @@ pub fn write_part(part: Part, offsets: bool, out: &mut String) {
 
 /// Call it before the first part that has sentences. If the document's `# newdoc` went with a first
 /// sentence that could not be read, it appends that again.
+#[doc(hidden)]
 pub fn write_lost_start(part: Part, out: &mut String) {
     let lost = part.sentences().next().is_some_and(|first| match part.header().markup {
         Markup::Conllu => {
@@ -64,6 +65,7 @@ fn write_header(header: &Header, out: &mut String) {
 }
 
 /// Appends the comment that starts a document, here and in brackets and trees.
+#[doc(hidden)]
 pub fn write_newdoc(header: &Header, out: &mut String) {
     out.push_str("# newdoc id = ");
     write_comment_id(header, out);

@@ -72,6 +72,7 @@ impl Documents {
 
     /// Adds a part, which has that `share` of its batch's sentences, to the open row. Returns about
     /// how many bytes that is, before compression.
+    #[doc(hidden)]
     pub fn extend(&mut self, part: Part, sentences: &Sentences, share: Range<usize>) -> u64 {
         self.open_error =
             self.open_error.take().or_else(|| part.problems().into_iter().next().map(|problem| problem.cause));
@@ -90,12 +91,14 @@ impl Documents {
     }
 
     /// Forgets an open row that has no sentences.
+    #[doc(hidden)]
     pub fn drop_row(&mut self) {
         self.open_error = None;
     }
 
     /// Ends the open row with `part`. `number` counts the document's earlier rows, and `errors` its problems so far.
     /// Returns the rows if there are enough.
+    #[doc(hidden)]
     pub fn end_row(&mut self, part: Part, number: usize, errors: u64) -> Option<Rows> {
         let (header, mut id) = (part.header(), String::new());
         write_document_id(header, &mut id);

@@ -22,7 +22,7 @@ const PAGE_BYTES: usize = 64 << 10;
 pub struct Segment(ArrowWriter<Vec<u8>>, u64);
 
 impl Segment {
-    /// A row group should hold about this much, as [`Documents::extend`] counts it.
+    /// A row group should hold about this much before compression.
     pub const BYTES: u64 = 32 << 20;
 
     /// Starts one.

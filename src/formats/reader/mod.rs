@@ -79,12 +79,14 @@ impl Reader {
     }
 
     /// Skips what an earlier run over the same source has done.
+    #[doc(hidden)]
     pub fn resume(&mut self, position: Position) {
         self.records.documents = position.documents_before;
         self.records.resume = Some(position);
     }
 
     /// Takes only the documents whose number, from 0, leaves `index` when divided by `count`. Ids stay as they are.
+    #[doc(hidden)]
     pub fn share(&mut self, index: u64, count: std::num::NonZeroU64) {
         self.records.share = (index, count.get());
     }

@@ -48,8 +48,8 @@ impl Inputs {
 }
 
 impl Layers<Shape> {
-    pub fn new(embedding: usize, units: usize, depth: usize, labels: usize) -> Self {
-        Layers { grus: BiGru::stack(embedding, units, depth), head: Head::new(2 * units, 2 * units, labels) }
+    pub fn new(embedding: usize, (units, gates): (usize, usize), depth: usize, labels: usize) -> Self {
+        Layers { grus: BiGru::stack(embedding, (units, gates), depth), head: Head::new(2 * units, 2 * units, labels) }
     }
 }
 
@@ -86,8 +86,8 @@ impl Recurrent {
 
     pub fn fits(&self, labels: usize) -> bool {
         self.layers.grus.first().is_some_and(|first| {
-            let (embedding, units) = (first.input[0].shape().0, first.recurrent[0].shape().0);
-            let shapes = Layers::new(embedding, units, self.layers.grus.len(), labels)
+            let (embedding, (units, outputs)) = (first.input[0].shape().0, first.recurrent[0].shape());
+            let shapes = Layers::new(embedding, (units, (outputs / units).clamp(2, 3)), self.layers.grus.len(), labels)
                 .list(|shape| (shape.inputs, shape.outputs));
             self.layers.list(Linear::shape) == shapes && self.embeddings.len() == self.inputs.rows() * embedding
         })

@@ -46,7 +46,7 @@ pub struct Chunked {
 }
 
 impl Chunked {
-    /// Each file is CoNLL-U if its first word has ten columns, and else IOB.
+    /// Each file is CoNLL-U or IOB, as the columns of its first word show.
     pub fn open(paths: &[PathBuf], reading: &Reading, model: &Arc<Model>) -> Result<Self, Error> {
         let mut data = Chunked::default();
         for path in paths {

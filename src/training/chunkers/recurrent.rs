@@ -53,7 +53,8 @@ pub fn train(
     let inputs = Inputs { features, tags: data.tags.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect() };
     let (embedding, units, depth) =
         settings.init.map_or((0, 0, 0), |model| (model.sizes.embedding, model.sizes.units, model.sizes.tagger_layers));
-    let shapes = Layers::new(embedding + EMBEDDING, units + UNITS, depth.max(DEPTH), labels);
+    let gates = settings.init.map_or(3, |model| model.sizes.gates);
+    let shapes = Layers::new(embedding + EMBEDDING, (units + UNITS, gates), depth.max(DEPTH), labels);
     let (shape_list, mut count) = (shapes.list(|&shape| shape), 0..);
     let layers = shapes.map(|_| count.next().unwrap_or_default());
     let mut optimizer =

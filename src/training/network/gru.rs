@@ -37,7 +37,7 @@ impl Recurrence {
         let empty = |width| Matrix { width, values: Vec::with_capacity(inputs.rows() * width) };
         let columns = if backward { units..2 * units } else { 0..units };
         let mut run =
-            Recurrence { words: vec![], steps: vec![], states: empty(units), products: empty(3 * units), columns };
+            Recurrence { words: vec![], steps: vec![], states: empty(units), products: empty(inputs.width), columns };
 
         let mut state = Matrix::zeros(sequences.len(), units);
         for time in 0..sequences.first().map_or(0, |longest| longest.len()) {

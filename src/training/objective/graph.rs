@@ -53,7 +53,7 @@ impl Pass<'_> {
         let values = parts.map_or(Matrix::zeros(0, 1), |parts| self.tape.value_and_gradient(parts).0.clone());
         let (mut d_values, mut tree_loss) = (values.zeros_like(), 0.0);
         let mut chart = model.stages.outside.order().map(|order| Chart::new(order, margin(model.pruning)));
-        let hashes: Vec<u64> = self.words.iter().map(|word| hashes[word.form as usize]).collect();
+        let hashes: Vec<u64> = self.words.iter().filter_map(|word| hashes.get(word.form as usize).copied()).collect();
         let whole_tree = |sentence: usize, scores: &Matrix| {
             let (chart, group) = (chart.as_mut()?, &chunks.sentences[sentence]);
             let (rows, arcs) =

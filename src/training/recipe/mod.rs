@@ -56,6 +56,7 @@ impl Recipe {
     }
 
     /// Whether it gives a setting.
+    #[doc(hidden)]
     pub fn has(&self, key: &str) -> bool {
         match key.split_once('.') {
             Some((table, key)) => self.table.get(table).is_some_and(|table| table.get(key).is_some()),

@@ -6,6 +6,8 @@ use super::{
 };
 use crate::{
     Error, Model,
+    eval::is_ud_relation,
+    text::universal,
     training::{Recipe, data::corpus::Corpus},
 };
 
@@ -52,6 +54,17 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
     }
     let settings = recipe.over(&sized)?;
     corpus.lacking[0].clone().filter(|_| settings.stages.reads_tags()).map_or(Ok(()), Err)?;
+    let is_known = |relation: &str| {
+        is_ud_relation(universal(relation))
+            || corpus.deprels.strings.iter().any(|deprel| relation == &**deprel || relation == universal(deprel))
+    };
+    if let Some(unknown) = settings.chunks.relations.iter().find(|relation| !is_known(relation))
+        && recipe.has("chunks.relations")
+    {
+        return Err(Error::Training(format!(
+            "chunks.relations has {unknown:?}, which is neither in UD nor in the data"
+        )));
+    }
     // The graph-based outside parsers share their layers, so one can take over from another.
     if settings.stages.outside.is_graph() && sized.stages.outside.is_graph() {
         sized.stages.outside = settings.stages.outside;
