@@ -10,7 +10,8 @@ use std::{hint::black_box, time::Instant};
 const WORDS: usize = 4000;
 
 fn layer(inputs: usize, outputs: usize) -> Linear {
-    let weights: Vec<i8> = (0..inputs * outputs).map(|_| fastrand::i8(-40..=40)).collect();
+    // As small as training leaves them, which AVX2 depends on.
+    let weights: Vec<i8> = (0..inputs * outputs).map(|_| fastrand::i8(-15..=15)).collect();
     Linear::new(&weights, vec![1e-4; outputs], vec![0.1; outputs]).expect("the shape is valid")
 }
 
@@ -33,10 +34,10 @@ fn main() {
         let (long, row) = (layer(768, 48), Activations::zeros(1, 768));
         time("peak", 768 * 48, || kernel.hidden(&long, Rows::Chosen(&row, &[0; WORDS]), Clip::Symmetric));
         for width in [64, 96] {
-            let (input, recurrent, words) = (&layer(width, 144), &layer(48, 144), Activations::zeros(WORDS, width));
+            let (input, recurrent, words) = (&layer(width, 96), &layer(48, 96), Activations::zeros(WORDS, width));
             let (direction, mut states) =
                 (Direction { input, recurrent, backward: false }, Activations::zeros(WORDS, 96));
-            time(&format!("GRU of 48 over {width}, one way"), (width + 48) * 144, || {
+            time(&format!("GRU of 48 over {width}, one way"), (width + 48) * 96, || {
                 kernel.gru(direction, &words, &sequences, &mut states);
             });
         }

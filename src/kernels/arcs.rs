@@ -3,7 +3,7 @@
 use super::{
     activations::{ACTIVATION_STEP, Activations, ZERO},
     dense::greatest,
-    vector::{LANES, Vector, WeightQuads},
+    vector::{LANES, ShortSums, Vector, WeightQuads},
 };
 use std::ops::Range;
 
@@ -102,7 +102,7 @@ fn dot<'a, V: Vector>(inputs: impl Iterator<Item = &'a [u8; 4]>, weights: &[Weig
     // The callers take one product from another, so any start will do.
     let mut sums = V::start(&[0; LANES]);
     for (inputs, weights) in inputs.zip(weights) {
-        sums = V::dot(sums, *inputs, weights);
+        sums = V::close(sums, V::dot(V::open(sums, &ShortSums::default()), *inputs, weights));
     }
     V::from_sums(sums)
 }

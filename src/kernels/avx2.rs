@@ -1,6 +1,6 @@
 //! AVX2 with FMA: two registers a vector.
 
-use super::vector::{LANES, Vector, WeightQuads};
+use super::vector::{LANES, ShortSums, Vector, WeightQuads};
 use std::{arch::x86_64::*, mem::transmute};
 
 #[derive(Clone, Copy)]
@@ -32,6 +32,7 @@ macro_rules! lanewise {
 
 impl Vector for Avx2 {
     type Sums = [__m256i; 2];
+    const NARROW: bool = true;
 
     lanewise!(add = _mm256_add_ps, sub = _mm256_sub_ps, mul = _mm256_mul_ps);
     lanewise!(div = _mm256_div_ps, min = _mm256_min_ps, max = _mm256_max_ps);
@@ -80,18 +81,26 @@ impl Vector for Avx2 {
         simd!(transmute::<__m128i, [u8; LANES]>(bytes))
     }
     #[inline(always)]
-    fn start(_: &[i32; LANES]) -> Self::Sums {
-        [simd!(_mm256_setzero_si256()); 2]
+    fn start(of_zeros: &[i32; LANES]) -> Self::Sums {
+        simd!(transmute::<[i32; LANES], [__m256i; 2]>(*of_zeros))
     }
     #[inline(always)]
-    fn dot(sums: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums {
+    fn open(_: Self::Sums, offsets: &ShortSums) -> Self::Sums {
+        simd!(transmute::<ShortSums, [__m256i; 2]>(*offsets))
+    }
+    #[inline(always)]
+    fn dot(run: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums {
         let inputs = [simd!(_mm256_set1_epi32(i32::from_le_bytes(inputs))); 2];
         let weights = simd!(transmute::<WeightQuads, [__m256i; 2]>(*weights));
-        let ones = [simd!(_mm256_set1_epi16(1)); 2];
-        // Two products of 255 and 64 fit in 16 bits, so this never saturates.
+        // Two products of 255 and 64 fit in 16 bits, so this never saturates. The sum may wrap on its way.
         let pairs = halves!(_mm256_maddubs_epi16, inputs, weights);
-        let quads = halves!(_mm256_madd_epi16, pairs, ones);
-        halves!(_mm256_add_epi32, sums, quads)
+        halves!(_mm256_add_epi16, run, pairs)
+    }
+    #[inline(always)]
+    fn close(before: Self::Sums, run: Self::Sums) -> Self::Sums {
+        let ones = [simd!(_mm256_set1_epi16(1)); 2];
+        let quads = halves!(_mm256_madd_epi16, run, ones);
+        halves!(_mm256_add_epi32, before, quads)
     }
     #[inline(always)]
     fn from_sums(sums: Self::Sums) -> Self {

@@ -43,8 +43,7 @@ fn add_product<V: Vector, const R: usize>(a: Strided<'_>, b: &[f32], c: &mut [f3
         let mut panel = 0;
         while panel < product.panels {
             panel += match product.panels - panel {
-                // With few registers, a tall tile needs fewer loads than a wide one.
-                _ if R == 2 => product.columns::<V, 6, 1>(panel),
+                _ if V::NARROW => product.columns::<V, R, 1>(panel),
                 1 => product.columns::<V, R, 1>(panel),
                 2 | 4 => product.columns::<V, R, 2>(panel),
                 _ => product.columns::<V, R, 3>(panel),

@@ -2,12 +2,22 @@
 
 use super::{
     activations::ZERO,
-    vector::{Aligned, LANES, Vector, WeightQuads},
+    vector::{Aligned, LANES, ShortSums, Vector, WeightQuads},
 };
 use serde::{Deserialize, Serialize};
 
 /// The largest weight: one more bit would saturate AVX2's 16-bit pair sums.
 pub const MAX_WEIGHT: i8 = 63;
+/// Weights whose sizes add up to no more than this have a 16-bit product with any inputs.
+pub const MAX_RUN_WEIGHT: u16 = 255;
+
+/// Some quads of a panel, which a narrow processor can sum in 16 bits.
+#[derive(Clone, Default)]
+struct Run {
+    /// They take away what the weights make of inputs that stand for zero.
+    offsets: ShortSums,
+    end: usize,
+}
 
 /// A layer as the model file holds it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,6 +41,8 @@ pub struct Linear {
     affine: Vec<[Aligned; 2]>,
     /// For each panel, the sums of inputs that all stand for zero.
     of_zeros: Vec<[i32; LANES]>,
+    /// For each panel, as few as will do.
+    runs: Vec<Vec<Run>>,
     inputs: usize,
 }
 
@@ -70,8 +82,28 @@ impl TryFrom<Stored> for Linear {
             affine[panel][0].0[lane] = scale;
             affine[panel][1].0[lane] = stored.biases[output] - scale * of_zeros[panel][lane] as f32;
         }
-        Ok(Linear { stored, weights, affine, of_zeros, inputs })
+        let runs = weights.chunks(inputs / 4).map(runs).collect();
+        Ok(Linear { stored, weights, affine, of_zeros, runs, inputs })
     }
+}
+
+fn runs(panel: &[WeightQuads]) -> Vec<Run> {
+    let (mut runs, mut open, mut sizes) = (vec![], Run::default(), [0; 2 * LANES]);
+    for quads in panel {
+        let pairs = quads.0.as_flattened().as_chunks::<2>().0;
+        let size = |pair: usize| u16::from(pairs[pair][0].unsigned_abs() + pairs[pair][1].unsigned_abs());
+        if (0..sizes.len()).any(|pair| sizes[pair] + size(pair) > MAX_RUN_WEIGHT) {
+            runs.push(open.clone());
+            (open.offsets, sizes) = Default::default();
+        }
+        for (pair, offset) in open.offsets.0.as_flattened_mut().iter_mut().enumerate() {
+            *offset -= i16::from(ZERO) * i16::from(pairs[pair][0] + pairs[pair][1]);
+            sizes[pair] += size(pair);
+        }
+        open.end += 1;
+    }
+    runs.push(open);
+    runs
 }
 
 impl Linear {
@@ -107,13 +139,31 @@ impl Linear {
         stored.try_into().expect("the weights were checked before")
     }
 
-    /// The outputs of `C` panels for `R` rows, summed in registers.
+    /// The outputs of `C` panels for `R` rows.
     #[inline(always)]
     pub(super) fn tile<V: Vector, const R: usize, const C: usize>(
         &self,
         rows: &[&[u8]; R],
         panel: usize,
     ) -> [[V; C]; R] {
+        if !V::NARROW {
+            return self.in_registers(rows, panel);
+        }
+        // Written out, since a loop would first have to fill its result with zeros.
+        let first = self.in_registers::<V, R, 1>(rows, panel);
+        let second = if C > 1 { self.in_registers::<V, R, 1>(rows, panel + 1) } else { first };
+        let third = if C > 2 { self.in_registers::<V, R, 1>(rows, panel + 2) } else { first };
+        let mut outputs = [[V::splat(0.0); C]; R];
+        for r in 0..R {
+            for c in 0..C {
+                outputs[r][c] = [first[r][0], second[r][0], third[r][0]][c];
+            }
+        }
+        outputs
+    }
+
+    #[inline(always)]
+    fn in_registers<V: Vector, const R: usize, const C: usize>(&self, rows: &[&[u8]; R], panel: usize) -> [[V; C]; R] {
         let quads = self.inputs / 4;
         let weights = &self.weights[panel * quads..][..C * quads];
         let affine = &self.affine[panel..][..C];
@@ -124,15 +174,28 @@ impl Linear {
         for c in 0..C {
             start[c] = V::start(&of_zeros[c]);
         }
-        let mut sums = [start; R];
-        for k in 0..quads {
+        let (mut sums, mut first, whole) = ([start; R], 0, [Run { end: quads, ..Run::default() }]);
+        for run in if V::NARROW { &self.runs[panel][..] } else { &whole } {
+            let mut running = sums;
             for r in 0..R {
-                // SAFETY: each row was checked to hold `4 * quads` bytes.
-                let inputs = unsafe { rows[r].as_ptr().cast::<[u8; 4]>().add(k).read() };
                 for c in 0..C {
-                    // SAFETY: `weights` was cut to `C * quads` entries.
-                    let weights = unsafe { weights.get_unchecked(c * quads + k) };
-                    sums[r][c] = V::dot(sums[r][c], inputs, weights);
+                    running[r][c] = V::open(sums[r][c], &run.offsets);
+                }
+            }
+            for k in std::mem::replace(&mut first, run.end)..run.end {
+                for r in 0..R {
+                    // SAFETY: each row was checked to hold `4 * quads` bytes, and no run ends after that.
+                    let inputs = unsafe { rows[r].as_ptr().cast::<[u8; 4]>().add(k).read() };
+                    for c in 0..C {
+                        // SAFETY: `weights` was cut to `C * quads` entries.
+                        let weights = unsafe { weights.get_unchecked(c * quads + k) };
+                        running[r][c] = V::dot(running[r][c], inputs, weights);
+                    }
+                }
+            }
+            for r in 0..R {
+                for c in 0..C {
+                    sums[r][c] = V::close(sums[r][c], running[r][c]);
                 }
             }
         }

@@ -8,7 +8,7 @@
 #![allow(clippy::needless_range_loop)]
 
 /// Defines a method of [`Kernel`] that runs `$generic::<Vector, ROWS>`, compiled for the processor.
-/// `ROWS` is how many rows of three vectors fit in its registers.
+/// `ROWS` is how many rows fit in its registers: of three vectors each, or of one if it is narrow.
 macro_rules! dispatch {
     ($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $out:ty)? = $generic:ident) => {
         impl $crate::kernels::Kernel {
@@ -23,7 +23,7 @@ macro_rules! dispatch {
                 #[cfg(target_arch = "x86_64")]
                 #[target_feature(enable = "avx2,fma")]
                 fn avx2($($arg: $type),*) $(-> $out)? {
-                    $generic::<kernels::avx2::Avx2, 2>($($arg),*)
+                    $generic::<kernels::avx2::Avx2, 6>($($arg),*)
                 }
                 #[cfg(target_arch = "aarch64")]
                 #[target_feature(enable = "dotprod")]
@@ -72,7 +72,7 @@ pub(crate) use bags::Bags;
 pub(crate) use dense::Rows;
 pub(crate) use float::Strided;
 pub(crate) use gru::Direction;
-pub(crate) use linear::{Linear, MAX_WEIGHT};
+pub(crate) use linear::{Linear, MAX_RUN_WEIGHT, MAX_WEIGHT};
 pub(crate) use softmax::sum_lanes;
 pub(crate) use vector::LANES;
 

@@ -78,19 +78,28 @@ fn the_best_class_is_never_padding() {
 }
 
 #[test]
-fn the_largest_products_do_not_saturate() {
-    let layer = Linear::new(&[[MAX_WEIGHT; 64], [-MAX_WEIGHT; 64]].concat(), vec![1.0; 2], vec![0.0; 2]).unwrap();
-    let logits = agreed(|kernel| kernel.logits(&layer, &Activations { width: 64, bytes: vec![255; 64] }));
-    assert_eq!(logits[0][..2], [64.0 * 63.0 * 127.0, -64.0 * 63.0 * 127.0]);
+fn the_largest_products_do_not_overflow() {
+    // Around the sizes at which AVX2's runs end, against inputs that all push one way.
+    for weight in [MAX_WEIGHT, 43, 42, 32, 31, 16, 11, 10, 1] {
+        for signs in [[1, 1], [-1, -1], [1, -1]] {
+            let weights: Vec<i8> = (0..96).map(|input| weight * signs[input % 2]).collect();
+            let layer = Linear::new(&weights, vec![1.0], vec![0.0]).unwrap();
+            for pair in [[255, 255], [0, 0], [255, 0], [0, 255]] {
+                let input = Activations { width: 96, bytes: pair.repeat(48) };
+                let exact: f64 = steps(&input.bytes).iter().zip(&weights).map(|(x, &w)| x * f64::from(w)).sum();
+                assert_eq!(f64::from(agreed(|kernel| kernel.logits(&layer, &input))[0][0]), exact);
+            }
+        }
+    }
 }
 
 #[test]
 fn the_gru_matches_a_naive_one_on_sequences_of_any_lengths() {
     let mut rng = Rng::with_seed(3);
-    let (input, recurrent) =
-        (Layer::random(48, 96, ACTIVATION_STEP, &mut rng), Layer::random(32, 96, Direction::STATE_STEP, &mut rng));
     let tanh = |x: f64| x.clamp(-3.0, 3.0) * (27.0 + (x * x).min(9.0)) / (27.0 + 9.0 * (x * x).min(9.0));
-    for (count, backward) in [(1, false), (5, true), (30, false), (30, true)] {
+    for (count, backward, gates) in [(1, false, 3), (5, true, 3), (30, false, 3), (4, false, 2), (30, true, 2)] {
+        let input = Layer::random(48, 32 * gates, ACTIVATION_STEP, &mut rng);
+        let recurrent = Layer::random(32, 32 * gates, Direction::STATE_STEP, &mut rng);
         let ends = (0..count).scan(0, |end, _| Some(std::mem::replace(end, *end + rng.u32(0..20))..*end));
         let sequences: Vec<Range<u32>> = ends.collect();
         let words = random_rows(sequences[count - 1].end as usize, 48, &mut rng);
@@ -113,8 +122,9 @@ fn the_gru_matches_a_naive_one_on_sequences_of_any_lengths() {
                 let x = input.apply(&steps(words.row(word)));
                 let h = recurrent.apply(&state.iter().map(|value| value * 127.0).collect::<Vec<_>>());
                 for (unit, state) in state.iter_mut().enumerate() {
-                    let [reset, update, candidate] = [0, 16, 32].map(|gate| unit / 16 * 48 + gate + unit % 16);
-                    let [reset, update] = [reset, update].map(|gate| 0.5 + 0.5 * tanh(x[gate] + h[gate]));
+                    let first = unit / 16 * 16 * gates + unit % 16;
+                    let (gate, candidate) = (|at: usize| 0.5 + 0.5 * tanh(x[at] + h[at]), first + 16 * (gates - 1));
+                    let (reset, update) = (if gates == 3 { gate(first) } else { 1.0 }, gate(candidate - 16));
                     *state = update * *state + (1.0 - update) * tanh(x[candidate] + reset * h[candidate]);
                     assert!((steps(output.row(word))[usize::from(backward) * 32 + unit] - *state * 32.0).abs() < 0.9);
                 }

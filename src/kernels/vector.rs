@@ -8,6 +8,11 @@ pub const LANES: usize = 16;
 #[repr(align(64))]
 pub struct WeightQuads(pub [[i8; 4]; LANES]);
 
+/// Two 16-bit sums for each of sixteen outputs: one over the first two weights of each quad, and one over the last two.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct ShortSums(pub [[i16; 2]; LANES]);
+
 /// A vector in memory, aligned so that it never straddles two cache lines.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -21,6 +26,8 @@ pub struct Aligned(pub [f32; LANES]);
 pub trait Vector: Copy {
     /// Sixteen `i32` lanes.
     type Sums: Copy;
+    /// Whether it has few registers and sums in 16 bits, and so takes one panel, and one run of that, at a time.
+    const NARROW: bool = false;
 
     fn splat(value: f32) -> Self;
     fn load(values: &[f32; LANES]) -> Self;
@@ -42,10 +49,20 @@ pub trait Vector: Copy {
     fn low_bytes(self) -> [u8; LANES];
 
     /// The sums before any [`Self::dot`], given what its weights would make of inputs that all stand for zero.
-    /// A processor that multiplies signed bytes leaves that part out of each product, and so starts with it.
+    /// A processor that leaves that part out of its products starts with it.
     fn start(of_zeros: &[i32; LANES]) -> Self::Sums;
-    /// Adds to each lane the dot product of `inputs` and its four weights, which lie within -64 to 63.
-    fn dot(sums: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums;
+    /// Starts a run of products. A narrow processor starts it from the offsets, which bring it within 16 bits by its end.
+    #[inline(always)]
+    fn open(sums: Self::Sums, _offsets: &ShortSums) -> Self::Sums {
+        sums
+    }
+    /// Adds to each lane of a run the dot product of `inputs` and its four weights, which lie within -64 to 63.
+    fn dot(run: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums;
+    /// The sums after a run, given those before it.
+    #[inline(always)]
+    fn close(_before: Self::Sums, run: Self::Sums) -> Self::Sums {
+        run
+    }
     fn from_sums(sums: Self::Sums) -> Self;
 
     #[inline(always)]

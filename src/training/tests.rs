@@ -21,7 +21,7 @@ const MIXES: [&str; 6] = [
     "",
     "stages.tagger=given stages.chunker=bio stages.inside=arc-eager stages.outside=arc-standard",
     "stages.tagger=given stages.chunker=none stages.outside=arc-standard",
-    "stages.chunker=rules stages.outside=arc-standard training.dropout=0.2",
+    "stages.chunker=rules stages.outside=arc-standard training.dropout=0.2 network.gates=2",
     "stages.tagger=given stages.inside=arc-eager stages.outside=grandchild",
     "stages.outside=tri-sibling counts.surface=true counts.syntactic=true",
 ];

@@ -3,12 +3,15 @@
 use super::matrix::{Matrix, add};
 use crate::{
     Model, Tag,
-    kernels::{Activations, Kernel, LANES, Linear, MAX_WEIGHT, Strided},
+    kernels::{Activations, Kernel, LANES, Linear, MAX_RUN_WEIGHT, MAX_WEIGHT, Strided},
     model::network::{Network, Shape},
     tagger::{Features, UNKNOWN_WORD},
 };
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
+
+/// Weights are rounded coarsely enough for AVX2 to sum so many inputs in 16 bits. Longer runs were no faster.
+const RUN_INPUTS: usize = 48;
 
 /// Also the form of gradients and of the optimiser's moments.
 #[derive(Clone, Serialize, Deserialize)]
@@ -117,11 +120,18 @@ pub fn numbered(shapes: &Network<Shape>) -> Network<usize> {
 
 /// For each output, the value of one int8 unit.
 fn column_units(layer: &Matrix) -> Vec<f32> {
-    let mut largest = vec![1e-6_f32; layer.width];
-    for input in 0..layer.rows() - 1 {
-        largest.iter_mut().zip(layer.row(input)).for_each(|(largest, weight)| *largest = largest.max(weight.abs()));
+    // Rounding can add a little to a run.
+    let (mut units, run_weight) = (vec![1e-8_f32; layer.width], f32::from(MAX_RUN_WEIGHT) - 7.0);
+    for run in layer.slice(0..layer.rows() - 1).chunks(RUN_INPUTS * layer.width) {
+        let mut sizes = [0, 1].map(|_| vec![0.0; layer.width]);
+        for (input, weights) in run.chunks(layer.width).enumerate() {
+            for ((unit, size), weight) in units.iter_mut().zip(&mut sizes[input / 2 % 2]).zip(weights) {
+                *size += weight.abs();
+                *unit = unit.max(weight.abs() / f32::from(MAX_WEIGHT)).max(*size / run_weight);
+            }
+        }
     }
-    largest.iter().map(|largest| largest / f32::from(MAX_WEIGHT)).collect()
+    units
 }
 
 /// A layer made ready for one step of training.
