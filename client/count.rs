@@ -3,18 +3,18 @@
 use crate::{
     files::{is_stdin, whole_file},
     inputs::{Input, InputFlags},
-    say,
+    say, some,
 };
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use chunkpass::{
     Annotations, Cores, Kernel, Model, Options, Parsed, Pipeline, Problem,
     counts::{CountTable, Counter, Keys, NgramFormat, Summary},
-    formats::{InputFormat, Reader},
+    formats::{InputFormat, Reader, source::Bytes},
 };
 use indicatif::ProgressBar;
 use std::{
-    io,
+    io::{self, Read},
     num::{NonZeroU64, NonZeroUsize},
     path::PathBuf,
     process::ExitCode,
@@ -123,7 +123,7 @@ impl Count {
         if !self.quiet {
             let (size, seconds) =
                 (ByteSize(self.output.metadata()?.len()).display().si(), started.elapsed().as_secs_f64());
-            say(format_args!("{}; {size}; {errors} errors in {seconds:.2} s", describe(summary)));
+            say(format_args!("{}; {size}; {} in {seconds:.2} s", describe(summary), some(errors, "error")));
         }
         Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
@@ -147,10 +147,7 @@ impl Count {
             (Keys::of(&parsed, surface), parsed.parts().flat_map(|part| part.problems()).collect())
         };
 
-        let text = self.input.open(input, bar).and_then(|mut text| match CountTable::starts(text.fill_buf()?) {
-            true => Err(io::Error::other("a count table cannot be compressed or piped; name the plain file")),
-            false => Ok(text),
-        });
+        let text = self.input.open(input, bar).and_then(unless_table);
         let reader = Reader::new(text, &input.name, input.format, self.input.fields());
         for result in pipeline.map(reader.batches(options), keys) {
             let (keys, problems): (Keys, Vec<Problem>) = result?;
@@ -158,6 +155,16 @@ impl Count {
             counter.add(&keys)?;
         }
         Ok(())
+    }
+}
+
+/// A table is read through a memory map, so one that comes as a stream would be counted as text.
+fn unless_table(mut text: Bytes) -> io::Result<Bytes> {
+    let mut start = vec![];
+    text.by_ref().take(64).read_to_end(&mut start)?;
+    match CountTable::recognises_bytes(&start) {
+        true => Err(io::Error::other("a count table cannot be compressed or piped; name the plain file")),
+        false => Ok(Box::new(io::Cursor::new(start).chain(text))),
     }
 }
 

@@ -7,6 +7,7 @@ use chunkpass::formats::{
     jsonl::{Condition, Fields},
     parquet, source, source_name,
 };
+use clap::ValueEnum;
 use encoding_rs::Encoding;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::{
@@ -68,7 +69,7 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
         .ok_or("expected a label such as latin1, windows-1251, shift_jis or utf-16le")
 }
 
-/// A file name as its stem, its format's extension in lower case, and its compression.
+/// A file's name without a compression suffix, its format's extension in lower case, and its compression.
 pub fn dissect(path: &Path) -> (PathBuf, String, Compression) {
     let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let (plain, compression) = match extension(path).as_str() {
@@ -81,14 +82,7 @@ pub fn dissect(path: &Path) -> (PathBuf, String, Compression) {
 }
 
 pub fn input_format(extension: &str) -> Option<InputFormat> {
-    match extension {
-        "txt" | "text" => Some(InputFormat::Text),
-        "jsonl" | "ndjson" | "json" => Some(InputFormat::Jsonl),
-        "conllu" | "conll" => Some(InputFormat::Conllu),
-        "iob" | "iob2" | "bio" => Some(InputFormat::Iob),
-        "parquet" | "pq" => Some(InputFormat::Parquet),
-        _ => None,
-    }
+    InputFormat::value_variants().iter().copied().find(|format| format.extensions().contains(&extension))
 }
 
 /// Counts the stored bytes of the inputs.

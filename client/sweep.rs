@@ -18,7 +18,7 @@ use std::{io::Write, path::PathBuf};
 pub struct Sweep {
     #[command(flatten)]
     training: Training,
-    /// The treebank to report on [default: the one given with --dev]
+    /// The treebank to report on; without it, --dev is needed and is reported on
     #[arg(long, value_name = "FILE", required_unless_present = "dev")]
     test: Option<PathBuf>,
     /// Invalid chunks for each valid one, with commas between

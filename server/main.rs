@@ -104,7 +104,7 @@ async fn serve(flags: Flags, cores: Cores) -> Result<()> {
     let models = flags.model.iter().map(Model::open).collect::<Result<Vec<_>, _>>()?;
     let kernel = flags.kernel.unwrap_or_default();
     for model in &models {
-        log!("model {} ({}), kernel {kernel}, {} threads", model.about().name, model.fingerprint(), cores.count());
+        log!("model {} ({}), kernel {kernel}, threads {}", model.about().name, model.fingerprint(), cores.count());
     }
     let chunkers = flags.chunker.iter().map(|path| Chunker::open(path, &models[0])).collect::<Result<_, _>>()?;
     let server = Server::new(models, chunkers, kernel, cores, flags.limits)?;

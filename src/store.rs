@@ -70,6 +70,11 @@ pub fn draft_of(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = draft_of(path)?;
     draft.write_all(bytes)?;
+    publish(draft, path)
+}
+
+/// Gives a whole draft its name, once it is on the disk.
+pub fn publish(draft: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())

@@ -1,9 +1,9 @@
-//! All that differs between the formats of output. A new one needs its writer in the library, and an arm in each match here.
+//! The formats of output. A new one of text needs its writer in the library, and an arm in each match here.
 
 use chunkpass::{
     Annotations, Options, Part,
     formats::{
-        brackets, conllu, iob, jsonl,
+        InputFormat, brackets, conllu, iob, jsonl,
         pictures::{html, tree},
         tables,
     },
@@ -38,10 +38,10 @@ impl OutputFormat {
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Conllu => &["conllu", "conll", "txt", "text"],
-            Jsonl => &["jsonl", "ndjson", "json"],
-            Parquet => &["parquet", "pq"],
+            Jsonl => InputFormat::Jsonl.extensions(),
+            Parquet => InputFormat::Parquet.extensions(),
             Brackets => &["brackets"],
-            Iob => &["iob", "iob2", "bio"],
+            Iob => InputFormat::Iob.extensions(),
             Tree => &["tree"],
             Html => &["html", "htm"],
             Triples | Matches(_) | Count | Frequencies => &["tsv", "triples"],

@@ -45,7 +45,10 @@ impl Parse {
             let workspace = match Workspace::open(directory, &plan, &flags, feeder::fingerprints(&engine, &options))? {
                 Start::From(workspace) => workspace,
                 Start::Finished(errors) => {
-                    crate::say(format_args!("nothing to resume: this run has finished, with {errors} errors"));
+                    crate::say(format_args!(
+                        "nothing to resume: this run has finished, with {}",
+                        crate::some(errors, "error")
+                    ));
                     return Ok(exit_code(errors));
                 }
             };

@@ -1,7 +1,7 @@
 //! What a run tells its user: progress, errors, the closing summary and `--stats`.
 
 use super::{assemble::OpenDocument, flags::Parse, plan::Plan};
-use crate::{inputs::progress_bar, say};
+use crate::{inputs::progress_bar, say, some};
 use chunkpass::{Activity, Cores, Header, Part, Problem, Stage};
 use indicatif::{HumanCount, ProgressBar};
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,6 @@ impl Report {
     }
 
     pub fn summary(&self, counts: &Counts) {
-        let some = |count: u64, thing: &str| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
         let cut = if counts.cut_sentences > 0 {
             format!(", {}", some(counts.cut_sentences, "cut sentence"))
         } else {
@@ -84,7 +83,8 @@ impl Report {
 
     pub fn stats(&self, cores: &Cores, stages: &[Stage]) {
         let words_per_chunk = self.words as f64 / self.chunks.unwrap_or(0).max(1) as f64;
-        say(format_args!("{} words/s on {} threads, {words_per_chunk:.2} words a chunk", self.speed(), cores.count()));
+        let threads = some(cores.count() as u64, "thread");
+        say(format_args!("{} words/s on {threads}, {words_per_chunk:.2} words a chunk", self.speed()));
         say("seconds, summed over each stage's threads:");
         say("stage        busy  wait: input      core    output  busy ns/word");
         for &stage in stages {

@@ -137,8 +137,7 @@ impl Counter {
             )?;
             self.merge(runs, |entry| if entry.1 >= min_count { table.push(entry) } else { Ok(()) })?;
             let summary = table.finish()?;
-            draft.as_file().sync_all()?;
-            draft.persist(&self.path)?;
+            store::publish(draft, &self.path)?;
             Ok(summary)
         };
         write().map_err(|error: io::Error| Error::file(&self.path, error))

@@ -67,12 +67,12 @@ impl CountTable {
         let mut start = [0; 16];
         path.is_file()
             && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && CountTable::starts(&start)
+            && CountTable::recognises_bytes(&start)
     }
 
     /// Whether a stream starts as a table does.
     #[doc(hidden)]
-    pub fn starts(bytes: &[u8]) -> bool {
+    pub fn recognises_bytes(bytes: &[u8]) -> bool {
         bytes.starts_with(TABLE_FILE.marker)
     }
 

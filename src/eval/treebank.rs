@@ -110,7 +110,7 @@ impl Treebank {
     }
 
     /// For a model's parse, the mean size of its chunks.
-    pub fn words_per_chunk(&self) -> f64 {
+    pub(crate) fn words_per_chunk(&self) -> f64 {
         self.words.len() as f64 / self.chunks.len().max(1) as f64
     }
 

@@ -54,12 +54,27 @@ impl InputFormat {
             InputFormat::Tokens => Markup::Tokens,
             InputFormat::Conllu => Markup::Conllu,
             InputFormat::Iob => Markup::Iob,
-            _ => Markup::Text,
+            InputFormat::Text | InputFormat::Lines | InputFormat::Jsonl | InputFormat::Parquet => Markup::Text,
         }
     }
 
     /// Whether a whole source is one document.
     pub fn is_one_document(self) -> bool {
-        matches!(self, InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens | InputFormat::Iob)
+        match self {
+            InputFormat::Text | InputFormat::Sentences | InputFormat::Tokens | InputFormat::Iob => true,
+            InputFormat::Lines | InputFormat::Jsonl | InputFormat::Conllu | InputFormat::Parquet => false,
+        }
+    }
+
+    /// The extensions of files that have it, in lower case.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            InputFormat::Text => &["txt", "text"],
+            InputFormat::Lines | InputFormat::Sentences | InputFormat::Tokens => &[],
+            InputFormat::Jsonl => &["jsonl", "ndjson", "json"],
+            InputFormat::Conllu => &["conllu", "conll"],
+            InputFormat::Iob => &["iob", "iob2", "bio"],
+            InputFormat::Parquet => &["parquet", "pq"],
+        }
     }
 }

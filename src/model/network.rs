@@ -3,7 +3,7 @@
 //! The structure is generic over what a layer is: a shape before training, an index into the f32
 //! weights during it, and an int8 [`Linear`] after.
 
-use super::stages::{ChunkerKind, InsideKind, Stages};
+use super::stages::{ChunkerKind, InsideKind, OutsideKind, Stages};
 use crate::{
     chunker::bio,
     kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE, Rows},
@@ -173,7 +173,7 @@ impl Sizes {
             outside: graph.then(|| attacher(self.outside)),
             parts: (part_vectors > 0).then(|| Shape::dense(width, part_vectors * self.parts)),
             bio: (stages.chunker == ChunkerKind::Bio).then(|| Head::new(width, self.boundary, bio::LABELS)),
-            standard: (!graph).then(|| FeedForward {
+            standard: (stages.outside == OutsideKind::ArcStandard).then(|| FeedForward {
                 slots: vec![Shape::dense(self.embedding, self.outside); standard::SLOTS],
                 output: Shape::dense(self.outside, crate::transitions::classes(classes.deprels)),
             }),

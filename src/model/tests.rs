@@ -8,10 +8,13 @@ fn error(bytes: &[u8]) -> String {
 }
 
 #[test]
-fn a_model_is_saved_as_the_bytes_it_came_from() {
+fn a_model_is_saved_whole() {
+    // A file that lacks a setting gains it, so only one that has them all keeps its bytes.
+    assert!(MODEL_FILE.seal(&Model::from_bytes(FILE).unwrap()) == FILE);
     for (name, file) in BUILT_IN {
-        let model = Model::open(name).unwrap();
-        assert!(model.about.name == name && MODEL_FILE.seal(&model) == file);
+        let saved = MODEL_FILE.seal(&Model::open(name).unwrap());
+        let model = Model::from_bytes(&saved).unwrap();
+        assert!(model.about.name == name && saved.len() >= file.len() && MODEL_FILE.seal(&model) == saved);
     }
 }
 

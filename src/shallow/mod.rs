@@ -28,10 +28,10 @@ const GRAMMARS: [(&str, &str); 1] = [("en-cascade", include_str!("../../grammars
 pub struct Chunker {
     name: String,
     checksum: u64,
-    method: Method,
+    method: Finder,
 }
 
-enum Method {
+enum Finder {
     Tree,
     Cascade(Cascade),
     Rules(Rules),
@@ -41,7 +41,7 @@ enum Method {
 impl Default for Chunker {
     /// Derives phrases from the tree.
     fn default() -> Self {
-        Chunker { name: "tree".into(), checksum: 0, method: Method::Tree }
+        Chunker { name: "tree".into(), checksum: 0, method: Finder::Tree }
     }
 }
 
@@ -70,15 +70,15 @@ impl Chunker {
                     return Ok(Chunker {
                         name,
                         checksum: store::checksum(&bytes),
-                        method: Method::Sequence(Box::new(chunker)),
+                        method: Finder::Sequence(Box::new(chunker)),
                     });
                 }
                 read_to_string(path)?.replace("\r\n", "\n").replace('\r', "\n")
             }
         };
         let method = match Rules::recognises(&text) {
-            true => Rules::parse(&text, model).map(Method::Rules).map_err(|problem| Error::at(path, problem)),
-            false => Cascade::parse(&text, model).map(Method::Cascade).map_err(|mistake| mistake.in_file(path)),
+            true => Rules::parse(&text, model).map(Finder::Rules).map_err(|problem| Error::at(path, problem)),
+            false => Cascade::parse(&text, model).map(Finder::Cascade).map_err(|mistake| mistake.in_file(path)),
         };
         Ok(Chunker { name, checksum: crate::text::hash(&text, 0), method: method? })
     }
@@ -96,10 +96,10 @@ impl Chunker {
     /// The types of phrase that it can find.
     pub(crate) fn kinds(&self) -> Vec<String> {
         match &self.method {
-            Method::Tree => tree_phrases::KINDS.map(String::from).into(),
-            Method::Cascade(cascade) => cascade.kinds.iter().filter(|kind| !kind.starts_with('_')).cloned().collect(),
-            Method::Rules(rules) => rules.kinds.clone(),
-            Method::Sequence(chunker) => Scheme::new(&chunker.labels).kinds,
+            Finder::Tree => tree_phrases::KINDS.map(String::from).into(),
+            Finder::Cascade(cascade) => cascade.kinds.iter().filter(|kind| !kind.starts_with('_')).cloned().collect(),
+            Finder::Rules(rules) => rules.kinds.clone(),
+            Finder::Sequence(chunker) => Scheme::new(&chunker.labels).kinds,
         }
     }
 
@@ -107,19 +107,19 @@ impl Chunker {
     #[doc(hidden)]
     pub fn apply(&self, parsed: &mut Parsed, kernel: Kernel) {
         parsed.analysis.annotation.phrases = match &self.method {
-            Method::Tree => tree_phrases::find(parsed),
-            Method::Cascade(cascade) => cascade.find(parsed),
-            Method::Rules(rules) => rules.find(parsed),
-            Method::Sequence(chunker) => chunker.find(parsed, kernel),
+            Finder::Tree => tree_phrases::find(parsed),
+            Finder::Cascade(cascade) => cascade.find(parsed),
+            Finder::Rules(rules) => rules.find(parsed),
+            Finder::Sequence(chunker) => chunker.find(parsed, kernel),
         };
     }
 
     pub(crate) fn needs(&self) -> Annotations {
         match &self.method {
-            Method::Tree => Annotations::TREES | Annotations::UPOS,
-            Method::Cascade(cascade) => cascade.needs,
-            Method::Rules(rules) => rules.tags.annotation(),
-            Method::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, TagSet::annotation),
+            Finder::Tree => Annotations::TREES | Annotations::UPOS,
+            Finder::Cascade(cascade) => cascade.needs,
+            Finder::Rules(rules) => rules.tags.annotation(),
+            Finder::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, TagSet::annotation),
         }
     }
 }

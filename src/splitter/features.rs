@@ -1,16 +1,12 @@
 //! What the splitter's classifier sees around a place: hashed windows of letters and of their kinds.
 
 use super::graphemes::{Graphemes, is_alphanumeric, kind_of};
+use crate::text::mix;
 use std::ops::Range;
 
 const FEATURES: usize = 33;
 /// A feature looks no further than this for the end of a word or run.
 const REACH: usize = 16;
-
-#[inline]
-pub fn mix(hash: u64, value: u64) -> u64 {
-    (hash.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
 
 #[inline]
 fn letters(text: &Graphemes, span: Range<usize>) -> u64 {

@@ -1,7 +1,8 @@
 //! The tokens that training saw, for scripts without spaces, where they say much about where tokens end.
 
-use super::{features::mix, graphemes::Graphemes};
+use super::graphemes::Graphemes;
 use crate::model::Table;
+use crate::text::mix;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 

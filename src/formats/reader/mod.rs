@@ -14,8 +14,6 @@ use std::{io, mem::take, ops::Range, sync::Arc};
 const PIECE_BYTES: usize = 64 << 10;
 
 /// Reads one source. It never fails: what it cannot read becomes a [`Problem`] among the results.
-///
-/// Take its [`batches`](Self::batches), or call [`fetch`](Self::fetch) and [`feed`](Self::feed) in turn, and take the batches in between.
 pub struct Reader {
     input: Bytes,
     /// How many bytes `input` has ready; 0 at its end.
@@ -91,7 +89,8 @@ impl Reader {
         self.records.share = (index, count.get());
     }
 
-    /// Gets more of the source. On a pipe this blocks, so flush the batcher first.
+    /// Gets more of the source, for a caller that takes turns with [`Self::feed`]. On a pipe this blocks, so flush the batcher first.
+    #[doc(hidden)]
     pub fn fetch(&mut self) {
         if self.fetched.is_ok() && self.records.long_text.is_none() {
             self.fetched = self.input.fill_buf().map(<[u8]>::len);
@@ -99,6 +98,7 @@ impl Reader {
     }
 
     /// Passes on some of what was fetched. Returns whether there is more to come.
+    #[doc(hidden)]
     pub fn feed(&mut self, batcher: &mut Batcher) -> bool {
         let records = &mut self.records;
         match &self.fetched {

@@ -4,6 +4,7 @@ use super::atom::{Atom, Field, Test};
 use crate::{
     Error, Model,
     model::{UNIVERSAL_FEATURES, UPOS},
+    text::universal,
 };
 use std::path::Path;
 
@@ -163,8 +164,8 @@ impl<'a> Cursor<'a> {
         Ok(Expression::Repeat(Box::new(item), least, most))
     }
 
-    fn knows_relation(&self, universal: &str) -> bool {
-        self.model.labels.deprels.iter().any(|deprel| deprel.split(':').next() == Some(universal)) || universal == "clf"
+    fn knows_relation(&self, relation: &str) -> bool {
+        self.model.labels.deprels.iter().any(|deprel| universal(deprel) == relation) || relation == "clf"
     }
 
     fn knows_feature(&self, name: &str) -> bool {
@@ -275,9 +276,7 @@ impl<'a> Cursor<'a> {
                 Field::Xpos if !self.knows_xpos(value) && self.knows_xpos(&value.to_uppercase()) => {
                     value.to_uppercase()
                 }
-                Field::Deprel if !self.knows_relation(value.split(':').next().unwrap_or(value)) => {
-                    "a relation such as obj".into()
-                }
+                Field::Deprel if !self.knows_relation(universal(value)) => "a relation such as obj".into(),
                 Field::Feature(_) if value.starts_with(char::is_lowercase) => {
                     "a value with a capital, such as Plur".into()
                 }

@@ -25,11 +25,11 @@ pub struct Tokens<'a> {
 pub struct SequenceChunker {
     pub labels: Vec<String>,
     pub tags: Option<TagSet>,
-    pub method: Method,
+    pub method: Classifier,
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Method {
+pub enum Classifier {
     /// The commonest label of each tag, or without tags of each form. Any other gets the first label.
     Baseline(BTreeMap<String, u16>),
     Window(window::Window),
@@ -41,9 +41,9 @@ impl SequenceChunker {
         let chunker: SequenceChunker = CHUNKER_FILE.unseal(bytes)?;
         let labels = chunker.labels.len();
         let fits = match &chunker.method {
-            Method::Baseline(table) => table.values().all(|&label| usize::from(label) < labels),
-            Method::Window(window) => window.fits(labels),
-            Method::Recurrent(network) => network.fits(labels),
+            Classifier::Baseline(table) => table.values().all(|&label| usize::from(label) < labels),
+            Classifier::Window(window) => window.fits(labels),
+            Classifier::Recurrent(network) => network.fits(labels),
         };
         if fits && (1..=4096).contains(&labels) {
             Ok(chunker)
@@ -70,14 +70,14 @@ impl SequenceChunker {
             });
         };
         match &self.method {
-            Method::Baseline(table) => {
+            Classifier::Baseline(table) => {
                 let keys = if self.tags.is_some() { &tokens.tags } else { &tokens.forms };
                 each_sentence(&|words| keys[words].iter().map(|&key| table.get(key).copied().unwrap_or(0)).collect());
             }
-            Method::Window(window) => {
+            Classifier::Window(window) => {
                 each_sentence(&|words| window.label(&window::features(tokens, words), &scheme, self.labels.len()))
             }
-            Method::Recurrent(network) => {
+            Classifier::Recurrent(network) => {
                 let (scores, width) = network.scores(tokens, kernel);
                 list = scheme.best_spans(&scores, width, tokens.sentences.iter().cloned());
             }

@@ -3,7 +3,7 @@
 use super::Tokens;
 use crate::{
     document::scheme::Scheme,
-    text::{fold, hash, shape, suffix},
+    text::{fold, hash, mix, shape, suffix},
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -75,11 +75,7 @@ pub fn features(tokens: &Tokens, words: Range<usize>) -> Vec<[u64; FEATURES]> {
             &window[2][4..5],
             &window[2][5..6],
         ];
-        std::array::from_fn(|feature| {
-            parts[feature]
-                .iter()
-                .fold(feature as u64 + 1, |key, part| (key.rotate_left(23) ^ part).wrapping_mul(0x9E37_79B9_7F4A_7C15))
-        })
+        std::array::from_fn(|feature| parts[feature].iter().fold(feature as u64 + 1, |key, &part| mix(key, part)))
     });
     features.collect()
 }

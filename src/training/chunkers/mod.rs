@@ -67,7 +67,7 @@ fn learn(
     }
     let (labels, gold) = (iobes_labels(&data.phrases.kinds), to_iobes(&data.phrases.list, data.forms.len()));
     let chunker = |method| SequenceChunker { labels: labels.clone(), tags: data.tag_set, method };
-    let mut after_epoch = |epoch: u32, method: &dyn Fn() -> Result<sequence::Method, Error>| {
+    let mut after_epoch = |epoch: u32, method: &dyn Fn() -> Result<sequence::Classifier, Error>| {
         let score = |dev: &Chunked| {
             let found = chunker(method()?).label(&dev.tokens(), Kernel::default());
             Ok(format!(": dev F {:.2}", PhraseScores::of_spans(&dev.phrases, &found, dev.forms.len()).f1()))
@@ -78,13 +78,14 @@ fn learn(
     let trained = match settings.method {
         Method::Window => chunker(window::train(data, &labels, &gold, settings, &mut after_epoch)?),
         Method::Recurrent => chunker(recurrent::train(data, labels.len(), &gold, settings, &mut after_epoch)?),
-        _ => baseline(data),
+        Method::Baseline => baseline(data),
+        Method::Rules => unreachable!("rules label no words, and were learned above"),
     };
     Ok(CHUNKER_FILE.seal(&trained))
 }
 
 /// Takes an epoch's number, and a way to get the chunker as it stands.
-type AfterEpoch<'a> = dyn FnMut(u32, &dyn Fn() -> Result<sequence::Method, Error>) -> Result<(), Error> + 'a;
+type AfterEpoch<'a> = dyn FnMut(u32, &dyn Fn() -> Result<sequence::Classifier, Error>) -> Result<(), Error> + 'a;
 
 /// It keeps the file's own labels, since IOB1 and IOB2 give different baselines.
 fn baseline(data: &Chunked) -> SequenceChunker {
@@ -96,5 +97,5 @@ fn baseline(data: &Chunked) -> SequenceChunker {
         .into_iter()
         .map(|(key, label, _)| (key.clone(), crate::document::number_of(&mut labels, label)))
         .collect();
-    SequenceChunker { labels, tags: data.tag_set, method: sequence::Method::Baseline(table) }
+    SequenceChunker { labels, tags: data.tag_set, method: sequence::Classifier::Baseline(table) }
 }

@@ -6,7 +6,7 @@ use crate::{
     document::consecutive,
     kernels::{ACTIVATION_STEP, Activations, Bags, Clip, Direction, Kernel},
     shallow::sequence::{
-        Method,
+        Classifier,
         recurrent::{Inputs, Layers, Recurrent},
     },
     tagger::{FORM_FEATURES, Features, spacing_row},
@@ -47,7 +47,7 @@ pub fn train(
     gold: &[u16],
     settings: Settings,
     after_epoch: &mut AfterEpoch,
-) -> Result<Method, Error> {
+) -> Result<Classifier, Error> {
     let mut rng = Rng::with_seed(settings.seed);
     let features = settings.init.map_or_else(|| vocabulary(data), |model| model.features.clone());
     let inputs = Inputs { features, tags: data.tags.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect() };
@@ -64,7 +64,7 @@ pub fn train(
     let rounded = |weights: &Weights| {
         let linears = weights.int8_layers(&shape_list).map_err(|cause| Error::Training(cause.into()))?;
         let (embeddings, layers) = (weights.int8_embeddings(), layers.map(|&index| linears[index].clone()));
-        Ok(Method::Recurrent(Box::new(Recurrent { inputs: inputs.clone(), embeddings, layers })))
+        Ok(Classifier::Recurrent(Box::new(Recurrent { inputs: inputs.clone(), embeddings, layers })))
     };
     let (rows, mut sentences, epochs) =
         (inputs.of(&data.tokens()), data.sentences.clone(), settings.epochs.unwrap_or(EPOCHS));

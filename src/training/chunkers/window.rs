@@ -5,7 +5,7 @@ use crate::{
     Error,
     document::scheme::Scheme,
     shallow::sequence::{
-        Method,
+        Classifier,
         window::{Window, features},
     },
 };
@@ -21,7 +21,7 @@ pub fn train(
     gold: &[u16],
     settings: Settings,
     after_epoch: &mut AfterEpoch,
-) -> Result<Method, Error> {
+) -> Result<Classifier, Error> {
     let (tokens, scheme, count) = (data.tokens(), Scheme::new(labels), labels.len());
     let sentences = data.sentences.iter().map(|words| words.start as usize..words.end as usize);
     let mut examples: Vec<_> = sentences.map(|words| (features(&tokens, words.clone()), &gold[words])).collect();
@@ -63,7 +63,7 @@ fn add(weights: &mut Vec<(u16, f32)>, label: u16, amount: f32) {
 }
 
 /// Both were updated together, so their labels are in the same order.
-fn average(weights: &Window, timed: &Window, steps: f32) -> Method {
+fn average(weights: &Window, timed: &Window, steps: f32) -> Classifier {
     let row = |(&feature, row): (&u64, &Vec<(u16, f32)>)| {
         (
             feature,
@@ -75,5 +75,5 @@ fn average(weights: &Window, timed: &Window, steps: f32) -> Method {
     };
     let transitions =
         weights.transitions.iter().zip(&timed.transitions).map(|(weight, timed)| weight - timed / steps).collect();
-    Method::Window(Window { weights: weights.weights.iter().map(row).collect(), transitions })
+    Classifier::Window(Window { weights: weights.weights.iter().map(row).collect(), transitions })
 }

@@ -1,6 +1,12 @@
 //! How characters are read: which are spacing, and which count as the same.
 
-use std::{borrow::Cow, ops::Range};
+mod branchless;
+mod hashes;
+
+pub use branchless::{push_short, tabs};
+pub use hashes::{hash, hash_all, mix};
+
+use std::borrow::Cow;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// What every reader says of a file with the line ends of old Macs.
@@ -99,56 +105,10 @@ pub fn suffix(text: &str, count: usize) -> &str {
     &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(start, _)| start)..]
 }
 
-/// Appends `bytes` of `text`. Up to `N` are copied as `N` and cut back, since a branch on a word's length is guessed wrong.
-#[inline(always)]
-pub fn push_short<const N: usize>(out: &mut String, (text, bytes): (&str, Range<usize>)) {
-    match text.get(bytes.start..bytes.start + N) {
-        Some(more) if bytes.len() <= N => {
-            let end = out.len() + bytes.len();
-            out.push_str(more);
-            out.truncate(end);
-        }
-        _ => out.push_str(&text[bytes]),
-    }
-}
-
-/// Where the tabs are, found eight bytes at a time. They are too close for a library's search to pay.
-#[inline]
-pub fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
-    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
-    let (mut next, mut start, mut found) = (0, 0, 0_u64);
-    std::iter::from_fn(move || {
-        while found == 0 {
-            let rest = row.get(next..).filter(|rest| !rest.is_empty())?;
-            let eight = rest.first_chunk().map_or_else(
-                || rest.iter().rfold(0, |eight, &byte| eight << 8 | u64::from(byte)),
-                |&bytes| u64::from_le_bytes(bytes),
-            );
-            let others = eight ^ u64::from_le_bytes([b'\t'; 8]);
-            (found, start, next) = (!(((others & LOW) + LOW) | others | LOW), next, next + 8);
-        }
-        let tab = start + found.trailing_zeros() as usize / 8;
-        found &= found - 1;
-        Some(tab)
-    })
-}
-
 /// The text with its first character in upper case.
 pub fn capitalize(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
-/// A hash that model files can rely on: it is the same on every machine and in every release.
-#[inline]
-pub fn hash(text: &str, seed: u64) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) ^ seed.wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
-
-/// The same for several texts together.
-#[inline]
-pub fn hash_all(texts: &[&str]) -> u64 {
-    texts.iter().fold(texts.len() as u64, |key, text| hash(text, key))
 }
 
 /// A relation without its subtype.
