@@ -1,6 +1,6 @@
 """Times every format, annotation, model and command, through every interface, on five kinds of text, on one core.
 
-Run it with a Python that has the package's release wheel and pyarrow. It takes about ten minutes.
+Run it with a Python that has the package's release wheel and pyarrow.
 """
 
 import argparse

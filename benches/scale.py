@@ -1,6 +1,6 @@
 """Shows that time and memory keep in step with the input, however large or odd it is.
 
-It writes up to 400 MB of temporary files at a time, and takes about twelve minutes on two cores.
+It writes up to 400 MB of temporary files at a time.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Reproduces the table of shallow parsing figures. It takes about ten minutes on two cores.
+"""Reproduces the table of shallow parsing figures.
 
 The chunkers that it trains on Wall Street Journal text are for these measurements only, and are deleted.
 """

@@ -64,7 +64,7 @@ def main() -> None:
         one = row("one core", 1)
         two = row("two cores", 2, base=one, of="one core")
         row("through the server, same two cores", 2, "--server", address, base=two, of="two cores")
-        if "avx2" in Path("/proc/cpuinfo").read_text():
+        if "avx512_vnni" in Path("/proc/cpuinfo").read_text():
             row("one core, AVX2", 1, "--kernel", "avx2")
         row("one core, en-accurate", 1, "--model", "en-accurate")
         for to in ["conllu.zst", "jsonl", "parquet"]:

@@ -3,7 +3,7 @@
 //! Where a passage ends depends on the text alone, never on how its bytes arrived.
 
 use super::{Markup, OffsetUnit};
-use crate::{formats::iob::DOCUMENT_START, text::is_invisible};
+use crate::{formats::iob::is_document_start, text::is_invisible};
 use unicode_segmentation::GraphemeCursor;
 
 /// A longer paragraph or line is parsed in pieces, cut at a sentence end if one is clear.
@@ -76,7 +76,7 @@ impl Segmenter {
             self.place.joins_next = !after.is_empty() && invisible_prefix(&after[..after.len().min(4)], true) == 0;
             match std::str::from_utf8(passage) {
                 _ if self.markup.is_columns() && self.place.cut_before => {}
-                Ok(text) if self.markup == Markup::Iob && text.starts_with(DOCUMENT_START) && !text.contains('\n') => {}
+                Ok(text) if self.markup == Markup::Iob && is_document_start(text) => {}
                 _ if self.markup.is_columns() && cut => {
                     let cause = format!("the sentence is over the limit of {limit} bytes; a blank line must end each");
                     emit(Segment::Unreadable(cause, self.place.lines_before));

@@ -334,6 +334,13 @@ fn conllu_documents_keep_their_borders_when_empty_or_damaged() {
 }
 
 #[test]
+fn an_iob_file_with_old_line_ends_is_not_taken_for_its_first_line() {
+    let parse = |end: &str| Folder::new().pipe("parse --from iob", "-DOCSTART- O\n\nTides B-NP\n".replace('\n', end));
+    assert_eq!(parse("\r\n").ok().text(), parse("\n").ok().text());
+    parse("\r").fails(&["stdin:1: lines end in CR alone"]);
+}
+
+#[test]
 fn bytes_in_parquet_are_text_where_they_can_be() {
     let bytes = |values: [&[u8]; 2]| Arc::new(BinaryArray::from_iter_values(values)) as ArrayRef;
     let post = arrow_array::StructArray::try_from(vec![("body", bytes([b"Tides \"turn\".", b"\xFF"]))]).unwrap();

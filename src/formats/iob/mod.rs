@@ -3,6 +3,6 @@
 mod read;
 mod write;
 
-pub(crate) use read::{DOCUMENT_START, File, Table};
+pub(crate) use read::{DOCUMENT_START, File, Table, is_document_start};
 pub(crate) use write::{Label, labels};
 pub use write::{write_part, write_start};

@@ -15,6 +15,11 @@ use std::{ops::Range, path::Path};
 /// CoNLL-2003's line between documents.
 pub const DOCUMENT_START: &str = "-DOCSTART-";
 
+/// Whether a block is that line alone. A whole file whose lines end in CR is not.
+pub fn is_document_start(block: &str) -> bool {
+    block.starts_with(DOCUMENT_START) && !block.trim_end().contains(['\n', '\r'])
+}
+
 /// One sentence.
 pub struct Table<'a> {
     /// Each with its line.
