@@ -174,7 +174,7 @@ def test_other_threads_run_during_a_parse():
         thread.start()
         batches, engine = table.to_batches(), parser._engine()
         started.set()
-        engine.parse_arrow(batches, "text", None, None)
+        chunkpass._native.parse_arrow(engine, batches, ("text", None, None))
         ticks.append("parse")
     finally:
         sys.setswitchinterval(interval)
