@@ -137,6 +137,8 @@ def rust(way: str, *flags: str) -> Way:
 def python(work: Callable[[chunkpass.Parser, Kind], object], make: Callable[[], object] = chunkpass.Parser) -> Way:
     def run(kind: Kind) -> float:
         parser: chunkpass.Parser = make()  # type: ignore[assignment]
+        # A first call imports what it needs.
+        work(parser, Kind([SENTENCE], kind.folder))
         return timed(lambda: work(parser, kind), 201 if kind.is_short else 1)
 
     return run
@@ -154,7 +156,7 @@ def pipe_and_read(parser: chunkpass.Parser, kind: Kind) -> None:
 
 
 def write_parquet(parser: chunkpass.Parser, kind: Kind) -> None:
-    parser.write_parquet(kind.table, path := kind.folder / "out.parquet")
+    parser.write_parquet(kind.table, path := kind.folder.parent / "out.parquet")
     path.unlink()
 
 

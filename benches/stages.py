@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import CHUNKPASS, CORES, build, decompressed, drive, median, pinned
 
-REPEATS = 7
+REPEATS = 3
 SERIAL = ["read", "write"]
 
 

@@ -184,11 +184,14 @@ impl Counter {
                 let (due, rest) = singles.split_at(singles.partition_point(|&single| single <= key));
                 slice.clear();
                 slice.extend(due.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)));
+                let of_singles = slice.len();
                 slice.extend(entries.split_off(..entries.partition_point(|entry| entry.0 <= key)).unwrap_or_default());
                 singles = rest;
                 runs.iter_mut().try_for_each(|run| run.take(key, &mut slice))?;
                 // This sort finds the sorted stretches and merges them.
-                slice.sort_by_key(|entry| entry.0);
+                if slice.len() > of_singles {
+                    slice.sort_by_key(|entry| entry.0);
+                }
                 let total =
                     |same: &[Entry]| (same[0].0, same.iter().fold(0_u64, |sum, entry| sum.saturating_add(entry.1)));
                 // A table's commonest contexts are worked out afresh.

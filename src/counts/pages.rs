@@ -61,6 +61,23 @@ fn read_varint(page: &Page, at: &mut usize) -> Option<u64> {
     None
 }
 
+/// Returns where it ends. It may overwrite some bytes after that.
+#[inline(always)]
+fn write_varint(page: &mut [u8], mut at: usize, mut value: u64) -> usize {
+    if value < 1 << 56 {
+        let length = (value | 1).ilog2() / 7 + 1;
+        let spread = GROUPS.iter().fold(value, |value, &(high, gap)| value & !high | (value & high) << gap);
+        page[at..][..8].copy_from_slice(&(spread | MORE & ((1 << (8 * length - 8)) - 1)).to_le_bytes());
+        return at + length as usize;
+    }
+    while value >= 0x80 {
+        page[at] = value as u8 | 0x80;
+        (at, value) = (at + 1, value >> 7);
+    }
+    page[at] = value as u8;
+    at + 1
+}
+
 pub struct PageWriter<W> {
     out: W,
     /// With room for an entry that turns out not to fit.
@@ -96,26 +113,12 @@ impl<W: Write> PageWriter<W> {
     fn append(&mut self, (key, count): Entry) {
         let (hash, slot) = (key >> SLOT_BITS, key as u16);
         let rise = hash - std::mem::replace(&mut self.hash, hash);
-        self.varint(2 * rise + u64::from(slot != 0));
-        self.page[self.used..][..2].copy_from_slice(&slot.to_le_bytes());
-        self.used += 2 * usize::from(slot != 0);
-        self.varint(count);
-    }
-
-    #[inline]
-    fn varint(&mut self, mut value: u64) {
-        if value < 1 << 56 {
-            let length = (value | 1).ilog2() / 7 + 1;
-            let spread = GROUPS.iter().fold(value, |value, &(high, gap)| value & !high | (value & high) << gap);
-            self.page[self.used..][..8].copy_from_slice(&(spread | MORE & ((1 << (8 * length - 8)) - 1)).to_le_bytes());
-            return self.used += length as usize;
-        }
-        while value >= 0x80 {
-            self.page[self.used] = value as u8 | 0x80;
-            (self.used, value) = (self.used + 1, value >> 7);
-        }
-        self.page[self.used] = value as u8;
-        self.used += 1;
+        let mut used = write_varint(&mut self.page, self.used, 2 * rise + u64::from(slot != 0));
+        self.page[used..][..2].copy_from_slice(&slot.to_le_bytes());
+        used += 2 * usize::from(slot != 0);
+        // Nearly every count is one byte.
+        self.page[used] = count as u8;
+        self.used = if count < 0x80 { used + 1 } else { write_varint(&mut self.page, used, count) };
     }
 
     fn close_page(&mut self) -> io::Result<()> {

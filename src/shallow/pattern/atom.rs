@@ -80,7 +80,7 @@ impl Test {
         } else if value.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
             self.lists(value)
         } else {
-            self.lists(&caseless(value).collect::<String>())
+            self.values.binary_search_by(|listed| listed.chars().cmp(caseless(value))).is_ok()
         }
     }
 
