@@ -29,6 +29,10 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
     } else if words < 20_000 {
         (sized.network.units, sized.network.tagger_layers) = (48, 2);
     }
+    // With this little data, a reset gate costs time and brings no dev gain.
+    if words < 60_000 {
+        sized.network.gates = 2;
+    }
     if let Some(model) = init {
         let training = adapting(sized.training, words, corpus.deprels.strings.len() > model.labels.deprels.len());
         sized = Settings { training, name: sized.name, ..Recipe::of_model(&model.about.recipe)? };
