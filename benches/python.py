@@ -50,11 +50,14 @@ def views(texts: list[str]) -> None:
 def compare(name: str, work: Callable[[], object], corpus: Path, repeats: int, start_up: float = 0) -> None:
     whole = timed(work, repeats)
     runs = {to: median(parse([corpus, "--to", to]) for _ in range(repeats)) for to in ["parquet", "conllu"]}
-    for label, took in {name: whole, f"  less {start_up:.1f} s of start-up": whole - start_up}.items():
+
+    def show(label: str, took: float) -> None:
         shares = ", ".join(f"{run.seconds / took:.0%} of the command line to {to}" for to, run in runs.items())
         print(f"{label}: {runs['conllu'].words / took:,.0f} words/s, {shares}", flush=True)
-        if not start_up:
-            break
+
+    show(name, whole)
+    if start_up:
+        show(f"  less {start_up:.1f} s of start-up", whole - start_up)
 
 
 def on_ray(small: Path, large: Path, out: Path) -> None:
@@ -72,7 +75,7 @@ def on_ray(small: Path, large: Path, out: Path) -> None:
     ray.init(num_cpus=len(CORES), include_dashboard=False, logging_level="error", _node_ip_address="127.0.0.1")
     ray.data.DataContext.get_current().enable_progress_bars = False
     by_us(small)
-    # Ray's reader starts processes of its own for each job. This one reads the same files, and keeps one row.
+    # Ray takes seconds to list the files of each job. This one reads the same files, and keeps one row.
     start_up = timed(lambda: ray.data.read_parquet(str(large)).take(1))
     for name, job in [("Ray, write_parquet", by_us), ("Ray, parse and its own writer", by_ray)]:
         compare(name, partial(job, large), large, 1, start_up)
