@@ -4,7 +4,7 @@
 #[allow(dead_code, unused_imports, reason = "the library keeps its kernels to itself, and this uses a few")]
 mod kernels;
 
-use kernels::{Activations, Clip, Direction, Kernel, Linear, Rows};
+use kernels::{Activations, Clip, Inputs, Kernel, Linear, Rows};
 use std::{hint::black_box, time::Instant};
 
 const WORDS: usize = 4000;
@@ -33,13 +33,15 @@ fn main() {
         // Long sums of one row, from the first-level cache.
         let (long, row) = (layer(768, 48), Activations::zeros(1, 768));
         time("peak", 768 * 48, || kernel.hidden(&long, Rows::Chosen(&row, &[0; WORDS]), Clip::Symmetric));
-        for width in [64, 96] {
-            let (input, recurrent, words) = (&layer(width, 96), &layer(48, 96), Activations::zeros(WORDS, width));
-            let (direction, mut states) =
-                (Direction { input, recurrent, backward: false }, Activations::zeros(WORDS, 96));
-            time(&format!("GRU of 48 over {width}, one way"), (width + 48) * 96, || {
-                kernel.gru(direction, &words, &sequences, &mut states);
-            });
+        let [input, recurrent] = [96, 48].map(|width| [layer(width, 96), layer(width, 96)]);
+        let (zeros, mut tables) = (Activations::zeros(WORDS, 96), [vec![], vec![]]);
+        tables.iter_mut().for_each(|table| kernel.add_rows(&input[0], &zeros, table));
+        let entries: Vec<u32> = (0..WORDS).map(|_| fastrand::u32(..WORDS as u32)).collect();
+        for (name, width, inputs) in [
+            ("first GRU layer, tabled", 48, Inputs::Tabled(&entries, &tables)),
+            ("later GRU layers", 144, Inputs::Rows(&zeros, &input)),
+        ] {
+            time(name, 2 * width * 96, || kernel.gru(inputs, &recurrent, &sequences, &mut zeros.clone()));
         }
         let (arcs, tags) = (layer(96, 128), layer(32, 272));
         let (nodes, hidden) = (Activations::zeros(WORDS, 96), Activations::zeros(WORDS, 32));

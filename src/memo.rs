@@ -81,6 +81,10 @@ impl<V: Copy> Memo<V> {
         self.get(keys[at], compute)
     }
 
+    pub fn clear(&mut self) {
+        self.slots.fill(Slot(Key::default(), None));
+    }
+
     fn insert(&mut self, key: Key, value: V) -> V {
         self.misses += 1;
         if 2 * self.misses > self.slots.len() && self.slots.len() < SLOTS.end {

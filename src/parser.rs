@@ -99,7 +99,11 @@ impl Parser {
         });
         match catch_unwind(find) {
             Ok(found) => self.collator.collate(model, kernel, batch, found),
-            Err(_) => Err(batch.into()),
+            Err(_) => {
+                // Its tables may be half made.
+                self.tagger = Tagger::default();
+                Err(batch.into())
+            }
         }
     }
 }

@@ -5,6 +5,8 @@
 pub const ACTIVATION_STEP: f32 = 1.0 / 32.0;
 /// The largest magnitude of an activation.
 pub const ACTIVATION_LIMIT: f32 = 127.0 * ACTIVATION_STEP;
+/// Every activation lies within this of zero.
+pub(super) const MAX_DEPTH: usize = 4;
 /// The byte that stands for zero.
 pub(super) const ZERO: u8 = 128;
 
@@ -31,11 +33,18 @@ impl Clip {
 pub struct Activations {
     pub(super) width: usize,
     pub(super) bytes: Vec<u8>,
+    /// The values lie within this of zero. Each GRU layer adds one, and the smaller it is, the longer AVX2's runs.
+    pub(super) depth: usize,
 }
 
 impl Activations {
     pub fn zeros(rows: usize, width: usize) -> Self {
-        Activations { width, bytes: vec![ZERO; rows * width] }
+        Activations { width, bytes: vec![ZERO; rows * width], depth: 0 }
+    }
+
+    /// To be filled with any values.
+    pub(super) fn blank(rows: usize, width: usize) -> Self {
+        Activations { depth: MAX_DEPTH, ..Activations::zeros(rows, width) }
     }
 
     /// The byte nearest to a value.
@@ -73,7 +82,7 @@ impl Activations {
 
     /// Copies a row of another matrix to the `place`th stretch of that width in this one.
     #[inline(always)]
-    pub fn copy_row(&mut self, place: usize, from: &Activations, row: usize) {
+    pub(super) fn copy_row(&mut self, place: usize, from: &Activations, row: usize) {
         self.bytes[place * from.width..][..from.width].copy_from_slice(from.row(row));
     }
 
@@ -81,6 +90,6 @@ impl Activations {
     pub fn gather(&self, rows: &[u32]) -> Self {
         let mut bytes = Vec::with_capacity(rows.len() * self.width);
         rows.iter().for_each(|&row| bytes.extend_from_slice(self.row(row as usize)));
-        Activations { width: self.width, bytes }
+        Activations { bytes, ..*self }
     }
 }

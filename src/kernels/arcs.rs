@@ -93,7 +93,7 @@ fn score_arcs<V: Vector, const R: usize>(vectors: &Activations, nodes: Range<usi
     }
     arcs.best.clear();
     for row in arcs.scores.chunks_exact(panels) {
-        arcs.best.push(greatest::<V>(row));
+        arcs.best.push(greatest::<V, _>(row));
     }
 }
 

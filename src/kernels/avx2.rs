@@ -81,8 +81,8 @@ impl Vector for Avx2 {
         simd!(transmute::<__m128i, [u8; LANES]>(bytes))
     }
     #[inline(always)]
-    fn start(of_zeros: &[i32; LANES]) -> Self::Sums {
-        simd!(transmute::<[i32; LANES], [__m256i; 2]>(*of_zeros))
+    fn start(_: &[i32; LANES]) -> Self::Sums {
+        [simd!(_mm256_setzero_si256()); 2]
     }
     #[inline(always)]
     fn open(_: Self::Sums, offsets: &ShortSums) -> Self::Sums {

@@ -67,8 +67,8 @@ impl Vector for Avx512 {
         Self(simd!(_mm512_range_ps::<0b0010>(self.0, _mm512_set1_ps(size))))
     }
     #[inline(always)]
-    fn start(_: &[i32; LANES]) -> __m512i {
-        simd!(_mm512_setzero_si512())
+    fn start(offsets: &[i32; LANES]) -> __m512i {
+        simd!(transmute::<[i32; LANES], __m512i>(*offsets))
     }
     #[inline(always)]
     fn dot(sums: __m512i, inputs: [u8; 4], weights: &WeightQuads) -> __m512i {

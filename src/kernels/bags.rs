@@ -81,7 +81,7 @@ dispatch! {
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters, reason = "the compiler vectorises whole numbers by itself")]
 fn sum_rows<V: Vector, const R: usize>(table: &[u8], width: usize, bags: &Bags, clip: Clip) -> Activations {
-    let (mut sums, low) = (Activations::zeros(bags.len(), width), Activations::encode(clip.low()));
+    let (mut sums, low) = (Activations::blank(bags.len(), width), Activations::encode(clip.low()));
     for bag in 0..bags.len() {
         for &row in bags.get((bag + AHEAD).min(bags.len() - 1)) {
             prefetch(&table[row as usize * width]);

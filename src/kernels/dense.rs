@@ -2,9 +2,10 @@
 
 use super::{
     activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip, ZERO},
-    linear::Linear,
-    vector::{LANES, Vector, blocks, blocks_mut},
+    linear::{Linear, Sink},
+    vector::{Aligned, LANES, Vector, blocks, blocks_mut},
 };
+use std::borrow::Borrow;
 
 /// The input of a layer.
 #[derive(Clone, Copy)]
@@ -15,7 +16,13 @@ pub enum Rows<'a> {
     Pairs(&'a Activations, &'a [[u32; 2]]),
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    #[inline(always)]
+    fn all(self) -> &'a Activations {
+        let (Rows::All(all) | Rows::Chosen(all, _) | Rows::Pairs(all, _)) = self;
+        all
+    }
+
     #[inline(always)]
     fn len(self) -> usize {
         match self {
@@ -26,44 +33,39 @@ impl Rows<'_> {
     }
 }
 
-/// What becomes of the outputs. A closure would not inherit the CPU features.
-trait Sink<V> {
-    /// Takes some panels of a tile's rows. Rows past the end repeat the last one.
-    fn take<const R: usize, const C: usize>(&mut self, row: usize, panel: usize, outputs: [[V; C]; R]);
-    #[inline(always)]
-    fn end_tile(&mut self) {}
+/// The rows of a layer's input, `R` at a time. Rows past the end repeat the last one.
+struct Tiles<'a, const R: usize> {
+    input: Rows<'a>,
+    joined: Activations,
 }
 
-#[inline(always)]
-fn apply<V: Vector, const R: usize>(layer: &Linear, input: Rows, sink: &mut impl Sink<V>) {
-    let (count, panels) = (input.len(), layer.panels());
-    let mut joined = Activations::zeros(if matches!(input, Rows::Pairs(..)) { R } else { 0 }, layer.shape().0);
-    for first in (0..count).step_by(R) {
-        if let Rows::Pairs(all, pairs) = input {
+impl<'a, const R: usize> Tiles<'a, R> {
+    #[inline(always)]
+    fn new(input: Rows<'a>) -> Self {
+        Tiles {
+            input,
+            joined: Activations::zeros(if let Rows::Pairs(..) = input { R } else { 0 }, 2 * input.all().width),
+        }
+    }
+
+    #[inline(always)]
+    fn multiply<V: Vector>(&mut self, tile: usize, layer: &Linear, sink: &mut impl Sink<V>) {
+        let (first, count, all) = (tile * R, self.input.len(), self.input.all());
+        if let Rows::Pairs(_, pairs) = self.input {
             for (place, &row) in pairs[first..count.min(first + R)].as_flattened().iter().enumerate() {
-                joined.copy_row(place, all, row as usize);
+                self.joined.copy_row(place, all, row as usize);
             }
         }
         let mut rows = [&[][..]; R];
         for r in 0..R {
             let row = (first + r).min(count - 1);
-            rows[r] = match input {
-                Rows::All(all) => all.row(row),
-                Rows::Chosen(all, chosen) => all.row(chosen[row] as usize),
-                Rows::Pairs(..) => joined.row(r),
+            rows[r] = match self.input {
+                Rows::All(_) => all.row(row),
+                Rows::Chosen(_, chosen) => all.row(chosen[row] as usize),
+                Rows::Pairs(..) => self.joined.row(r),
             };
         }
-        let mut panel = 0;
-        while panel < panels {
-            let (at, left) = (panel, panels - panel);
-            panel += if left == 4 { 2 } else { left.min(3) };
-            match panel - at {
-                1 => sink.take(first, at, layer.tile::<V, R, 1>(&rows, at)),
-                2 => sink.take(first, at, layer.tile::<V, R, 2>(&rows, at)),
-                _ => sink.take(first, at, layer.tile::<V, R, 3>(&rows, at)),
-            }
-        }
-        sink.end_tile();
+        layer.multiply::<V, R>(&rows, all.depth, sink);
     }
 }
 
@@ -74,23 +76,28 @@ dispatch! {
 
 #[inline(always)]
 fn hidden<V: Vector, const R: usize>(layer: &Linear, input: Rows, clip: Clip) -> Activations {
-    let mut sink = Requantize(Activations::zeros(input.len().next_multiple_of(R), layer.shape().1), clip.low());
-    apply::<V, R>(layer, input, &mut sink);
-    sink.0.bytes.truncate(input.len() * sink.0.width);
-    sink.0
+    let (mut tiles, panels) = (Tiles::<R>::new(input), layer.panels());
+    let mut output = Activations::blank(input.len().next_multiple_of(R), layer.shape().1);
+    for (tile, bytes) in blocks_mut(&mut output.bytes).chunks_exact_mut(R * panels).enumerate() {
+        tiles.multiply::<V>(tile, layer, &mut Requantize { bytes, panels, low: clip.low() });
+    }
+    output.bytes.truncate(input.len() * output.width);
+    output
 }
 
-struct Requantize(Activations, f32);
+struct Requantize<'a> {
+    bytes: &'a mut [[u8; LANES]],
+    panels: usize,
+    low: f32,
+}
 
-impl<V: Vector> Sink<V> for Requantize {
+impl<V: Vector> Sink<V> for Requantize<'_> {
     #[inline(always)]
-    fn take<const R: usize, const C: usize>(&mut self, row: usize, panel: usize, outputs: [[V; C]; R]) {
-        let (panels, low) = (self.0.width / LANES, self.1);
-        let bytes = &mut blocks_mut(&mut self.0.bytes)[row * panels + panel..][..(R - 1) * panels + C];
+    fn take<const R: usize, const C: usize>(&mut self, panel: usize, outputs: [[V; C]; R]) {
         for r in 0..R {
-            let bytes = &mut bytes[r * panels..][..C];
+            let bytes = &mut self.bytes[r * self.panels..][..self.panels][panel..][..C];
             for c in 0..C {
-                bytes[c] = outputs[r][c].clamp(low, ACTIVATION_LIMIT).to_bytes(ACTIVATION_STEP, ZERO);
+                bytes[c] = outputs[r][c].clamp(self.low, ACTIVATION_LIMIT).to_bytes(ACTIVATION_STEP, ZERO);
             }
         }
     }
@@ -103,21 +110,42 @@ dispatch! {
 
 #[inline(always)]
 fn logits<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> Vec<[f32; LANES]> {
-    let mut sink = Logits(vec![[0.0; LANES]; input.rows().next_multiple_of(R) * layer.panels()], layer.panels());
-    apply::<V, R>(layer, Rows::All(input), &mut sink);
-    sink.0.truncate(input.rows() * layer.panels());
-    sink.0
+    let mut logits = vec![];
+    add_rows::<V, R>(layer, input, &mut logits);
+    logits
 }
 
-struct Logits(Vec<[f32; LANES]>, usize);
+dispatch! {
+    /// Appends the same to a table.
+    fn add_rows(layer: &Linear, input: &Activations, table: &mut Vec<Aligned>) = add_rows
+}
 
-impl<V: Vector> Sink<V> for Logits {
+#[inline(always)]
+fn add_rows<V: Vector, const R: usize>(
+    layer: &Linear,
+    input: &Activations,
+    table: &mut Vec<impl Copy + From<[f32; LANES]>>,
+) {
+    let (mut tiles, panels, start) = (Tiles::<R>::new(Rows::All(input)), layer.panels(), table.len());
+    table.reserve(input.rows().next_multiple_of(R) * panels);
+    for tile in 0..input.rows().div_ceil(R) {
+        // A tile at a time, so that the zeros are still in the cache when they are overwritten.
+        table.resize(start + (tile + 1) * R * panels, [0.0; LANES].into());
+        tiles.multiply::<V>(tile, layer, &mut Logits(&mut table[start + tile * R * panels..], panels));
+    }
+    table.truncate(start + input.rows() * panels);
+}
+
+/// Keeps the outputs as they are, in rows of so many vectors.
+pub(super) struct Logits<'a, B>(pub &'a mut [B], pub usize);
+
+impl<V: Vector, B: From<[f32; LANES]>> Sink<V> for Logits<'_, B> {
     #[inline(always)]
-    fn take<const R: usize, const C: usize>(&mut self, row: usize, panel: usize, outputs: [[V; C]; R]) {
+    fn take<const R: usize, const C: usize>(&mut self, panel: usize, outputs: [[V; C]; R]) {
         for r in 0..R {
-            let logits = &mut self.0[(row + r) * self.1 + panel..][..C];
+            let logits = &mut self.0[r * self.1..][..self.1][panel..][..C];
             for c in 0..C {
-                logits[c] = outputs[r][c].to_array();
+                logits[c] = outputs[r][c].to_array().into();
             }
         }
     }
@@ -130,72 +158,30 @@ dispatch! {
 
 #[inline(always)]
 fn classify<V: Vector, const R: usize>(layer: &Linear, input: &Activations) -> Vec<u16> {
-    let mut sink = Classes { rows: [Greatest::<V>::new(); R], found: Vec::with_capacity(input.rows() + R) };
-    apply::<V, R>(layer, Rows::All(input), &mut sink);
-    sink.found.truncate(input.rows());
-    sink.found
-}
-
-struct Classes<V, const N: usize> {
-    rows: [Greatest<V>; N],
-    found: Vec<u16>,
-}
-
-impl<V: Vector, const N: usize> Sink<V> for Classes<V, N> {
-    #[inline(always)]
-    fn take<const R: usize, const C: usize>(&mut self, _: usize, panel: usize, outputs: [[V; C]; R]) {
+    let (mut tiles, mut found) = (Tiles::<R>::new(Rows::All(input)), vec![0; input.rows().next_multiple_of(R)]);
+    let (panels, mut logits) = (layer.panels(), vec![Aligned([0.0; LANES]); R * layer.panels()]);
+    for (tile, found) in found.chunks_exact_mut(R).enumerate() {
+        tiles.multiply::<V>(tile, layer, &mut Logits(&mut logits, panels));
         for r in 0..R {
-            for c in 0..C {
-                self.rows[r].see(panel + c, outputs[r][c]);
-            }
+            found[r] = greatest::<V, _>(&logits[r * panels..][..panels]);
         }
     }
-
-    #[inline(always)]
-    fn end_tile(&mut self) {
-        let mut classes = [0; N];
-        for r in 0..N {
-            classes[r] = std::mem::replace(&mut self.rows[r], Greatest::new()).index();
-        }
-        self.found.extend(classes);
-    }
+    found.truncate(input.rows());
+    found
 }
 
-/// For each lane, its greatest value so far and the block that had it. It takes no branch, which would be guessed wrong.
-#[derive(Clone, Copy)]
-struct Greatest<V> {
-    values: V,
-    blocks: V,
-}
-
-impl<V: Vector> Greatest<V> {
-    #[inline(always)]
-    fn new() -> Self {
-        Greatest { values: V::splat(f32::NEG_INFINITY), blocks: V::splat(0.0) }
-    }
-
-    #[inline(always)]
-    fn see(&mut self, block: usize, values: V) {
-        // Only the bits are moved, so a number can pass for a float.
-        self.blocks = values.if_greater(self.values, V::splat(f32::from_bits(block as u32)), self.blocks);
-        self.values = self.values.max(values);
-    }
-
-    #[inline(always)]
-    fn index(self) -> u16 {
-        let lane = self.values.equal_lanes(V::splat(self.values.max_lane())).trailing_zeros() as usize % LANES;
-        (self.blocks.to_array()[lane].to_bits() as usize * LANES + lane) as u16
-    }
-}
-
-/// The index of one of a row's greatest values.
+/// The index of one of a row's greatest values. It takes no branch on them, which would be guessed wrong.
 #[inline(always)]
-pub(super) fn greatest<V: Vector>(row: &[[f32; LANES]]) -> u16 {
-    let mut greatest = Greatest::<V>::new();
-    for (block, values) in row.iter().enumerate() {
-        greatest.see(block, V::load(values));
+pub(super) fn greatest<V: Vector, B: Borrow<[f32; LANES]>>(row: &[B]) -> u16 {
+    // For each lane, its greatest value so far and the block that had it.
+    let (mut values, mut blocks) = (V::splat(f32::NEG_INFINITY), V::splat(0.0));
+    for (index, block) in row.iter().enumerate() {
+        // Only the bits are moved, so a number can pass for a float.
+        let (block, index) = (V::load(block.borrow()), V::splat(f32::from_bits(index as u32)));
+        (values, blocks) = (values.max(block), block.if_greater(values, index, blocks));
     }
-    greatest.index()
+    let lane = values.equal_lanes(V::splat(values.max_lane())).trailing_zeros() as usize % LANES;
+    (blocks.to_array()[lane].to_bits() as usize * LANES + lane) as u16
 }
 
 dispatch! {
@@ -205,7 +191,7 @@ dispatch! {
 
 #[inline(always)]
 fn greatest_of<V: Vector, const R: usize>(values: &[f32]) -> u16 {
-    greatest::<V>(blocks(values))
+    greatest::<V, _>(blocks(values))
 }
 
 dispatch! {
@@ -218,5 +204,5 @@ fn best_masked<V: Vector, const R: usize>(scores: &mut [f32], mask: &[f32]) -> u
     for (scores, mask) in blocks_mut(scores).iter_mut().zip(blocks(mask)) {
         *scores = V::load(scores).add(V::load(mask)).to_array();
     }
-    greatest::<V>(blocks(scores))
+    greatest::<V, _>(blocks(scores))
 }

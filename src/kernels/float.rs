@@ -42,8 +42,7 @@ fn add_product<V: Vector, const R: usize>(a: Strided<'_>, b: &[f32], c: &mut [f3
         product.depth = start..a.columns.min(start + DEPTH_BLOCK);
         let mut panel = 0;
         while panel < product.panels {
-            panel += match product.panels - panel {
-                _ if V::NARROW => product.columns::<V, R, 1>(panel),
+            panel += match if V::NARROW { 1 } else { product.panels - panel } {
                 1 => product.columns::<V, R, 1>(panel),
                 2 | 4 => product.columns::<V, R, 2>(panel),
                 _ => product.columns::<V, R, 3>(panel),

@@ -1,21 +1,17 @@
 //! The GRU cell and its derivative, shared by parsing and training.
 //!
 //! A layer's outputs come in threes of vectors: the reset gates, update gates and candidates of
-//! sixteen units. In twos, they lack the reset gates. `tanh` is a rational function in both, so parsing approximates nothing.
+//! sixteen units. In twos, they lack the reset gates. Training too has a rational `tanh`, so parsing approximates nothing.
 
 use super::vector::{Vector, blocks, blocks_mut};
 
-/// `x (27 + x²) / (27 + 9 x²)`, which levels off at ±1 where `x` is ±3, times `scale`, as two factors.
+/// `x (27 + x²) / (27 + 9 x²)`, which levels off at ±1 where `x` is ±3. Division is slow, so two share one.
 #[inline(always)]
-fn tanh_factors<V: Vector>(x: V, scale: f32) -> (V, V) {
-    let x = x.limit(3.0);
-    (x, V::splat(scale * 8.0 / 3.0).div(x.mul_add(x, V::splat(3.0))).add(V::splat(scale / 9.0)))
-}
-
-#[inline(always)]
-fn tanh<V: Vector>(x: V) -> V {
-    let (x, slope) = tanh_factors(x, 1.0);
-    x.mul(slope)
+fn tanh_pair<V: Vector>(a: V, b: V) -> [V; 2] {
+    let (a, b, three, ninth) = (a.limit(3.0), b.limit(3.0), V::splat(3.0), V::splat(1.0 / 9.0));
+    let (under_a, under_b) = (a.mul_add(a, three), b.mul_add(b, three));
+    let shared = V::splat(8.0 / 3.0).div(under_a.mul(under_b));
+    [a.mul(shared.mul_add(under_b, ninth)), b.mul(shared.mul_add(under_a, ninth))]
 }
 
 #[inline(always)]
@@ -25,24 +21,29 @@ fn tanh_slope<V: Vector>(x: V) -> V {
     root.mul(root)
 }
 
-/// The logistic function of `2 x`; the weights absorb the factor.
+/// The logistic function of `2 x`, from the `tanh` of `x`; the weights absorb the factor.
 #[inline(always)]
-fn gate<V: Vector>(x: V) -> V {
-    let (x, slope) = tanh_factors(x, 0.5);
-    x.mul_add(slope, V::splat(0.5))
+fn gate<V: Vector>(tanh: V) -> V {
+    tanh.mul_add(V::splat(0.5), V::splat(0.5))
 }
 
-/// The next state, from the update gate and the sum that the candidate is made of.
+/// The reset gate, from the products of the input and of the previous state.
 #[inline(always)]
-pub(super) fn advance<V: Vector>(state: V, update: V, candidate_sum: V) -> V {
-    let candidate = tanh(candidate_sum);
+fn reset<V: Vector, const G: usize>(x: [V; G], h: [V; G]) -> V {
+    if G == 3 { gate(tanh_pair(x[0].add(h[0]), V::splat(0.0))[0]) } else { V::splat(1.0) }
+}
+
+/// The candidate and the update gate, from the same.
+#[inline(always)]
+pub(super) fn candidate_and_update<V: Vector, const G: usize>(x: [V; G], h: [V; G]) -> [V; 2] {
+    let [candidate, update] = tanh_pair(reset(x, h).mul_add(h[G - 1], x[G - 1]), x[G - 2].add(h[G - 2]));
+    [candidate, gate(update)]
+}
+
+/// The next state.
+#[inline(always)]
+pub(super) fn advance<V: Vector>(state: V, candidate: V, update: V) -> V {
     update.mul_add(state.sub(candidate), candidate)
-}
-
-/// The reset and update gates, from the products of the input and of the previous state.
-#[inline(always)]
-pub(super) fn gates<V: Vector, const G: usize>(x: [V; G], h: [V; G]) -> [V; 2] {
-    [if G == 3 { gate(x[0].add(h[0])) } else { V::splat(1.0) }, gate(x[G - 2].add(h[G - 2]))]
 }
 
 #[inline(always)]
@@ -71,9 +72,8 @@ fn step<V: Vector, const R: usize>(input: &[f32], recurrent: &[f32], state: &mut
 #[inline(always)]
 fn step_with<V: Vector, const G: usize>(input: &[f32], recurrent: &[f32], state: &mut [f32]) {
     for (block, state) in blocks_mut(state).iter_mut().enumerate() {
-        let (x, h) = (load::<V, G>(input, block), load::<V, G>(recurrent, block));
-        let [reset, update] = gates(x, h);
-        *state = advance(V::load(state), update, reset.mul_add(h[G - 1], x[G - 1])).to_array();
+        let [candidate, update] = candidate_and_update(load::<V, G>(input, block), load(recurrent, block));
+        *state = advance(V::load(state), candidate, update).to_array();
     }
 }
 
@@ -101,13 +101,13 @@ fn step_back_with<V: Vector, const G: usize>(
 ) {
     for (block, (state, gradient)) in blocks(state).iter().zip(blocks_mut(gradient)).enumerate() {
         let (x, h) = (load::<V, G>(input, block), load::<V, G>(recurrent, block));
-        let [reset, update] = gates(x, h);
+        let (reset, [candidate, update]) = (reset(x, h), candidate_and_update(x, h));
         let candidate_sum = reset.mul_add(h[G - 1], x[G - 1]);
 
         let d_next = V::load(gradient);
         let d_state = d_next.mul(update);
         let d_candidate = d_next.sub(d_state).mul(tanh_slope(candidate_sum));
-        let (d_reset, d_update) = (d_candidate.mul(h[G - 1]), d_next.mul(V::load(state).sub(tanh(candidate_sum))));
+        let (d_reset, d_update) = (d_candidate.mul(h[G - 1]), d_next.mul(V::load(state).sub(candidate)));
         let d_gates = &[d_reset, d_update][3 - G..];
 
         *gradient = d_state.to_array();

@@ -1,23 +1,15 @@
 //! A linear layer with int8 weights.
 
 use super::{
-    activations::ZERO,
-    vector::{Aligned, LANES, ShortSums, Vector, WeightQuads},
+    activations::{MAX_DEPTH, ZERO},
+    runs::{self, Run},
+    vector::{Aligned, LANES, Vector, WeightQuads},
 };
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 /// The largest weight: one more bit would saturate AVX2's 16-bit pair sums.
 pub const MAX_WEIGHT: i8 = 63;
-/// Weights whose sizes add up to no more than this have a 16-bit product with any inputs.
-pub const MAX_RUN_WEIGHT: u16 = 255;
-
-/// Some quads of a panel, which a narrow processor can sum in 16 bits.
-#[derive(Clone, Default)]
-struct Run {
-    /// They take away what the weights make of inputs that stand for zero.
-    offsets: ShortSums,
-    end: usize,
-}
 
 /// A layer as the model file holds it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,13 +29,18 @@ pub struct Linear {
     stored: Stored,
     /// By panel, then by four inputs.
     weights: Vec<WeightQuads>,
-    /// For each panel, its scales and its biases corrected for the inputs' zero point.
-    affine: Vec<[Aligned; 2]>,
-    /// For each panel, the sums of inputs that all stand for zero.
-    of_zeros: Vec<[i32; LANES]>,
-    /// For each panel, as few as will do.
-    runs: Vec<Vec<Run>>,
+    panels: Vec<Panel>,
+    /// For each depth of input that a narrow processor has met, the runs of one panel after another's.
+    runs: [OnceLock<Vec<Run>>; MAX_DEPTH + 1],
     inputs: usize,
+}
+
+#[derive(Clone)]
+struct Panel {
+    scales: Aligned,
+    biases: Aligned,
+    /// They take away what the weights make of inputs that stand for zero.
+    offsets: [i32; LANES],
 }
 
 impl From<Linear> for Stored {
@@ -67,43 +64,21 @@ impl TryFrom<Stored> for Linear {
         {
             return Err("a layer has weights out of range");
         }
-        let panels = outputs.div_ceil(LANES);
-        let mut weights = vec![WeightQuads([[0; 4]; LANES]); panels * inputs / 4];
         // Outputs that only pad a panel can never be the best class.
-        let mut affine = vec![[0.0, f32::MIN].map(|value| Aligned([value; LANES])); panels];
-        let mut of_zeros = vec![[0; LANES]; panels];
+        let padding = Panel { scales: Aligned([0.0; LANES]), biases: Aligned([f32::MIN; LANES]), offsets: [0; LANES] };
+        let mut panels = vec![padding; outputs.div_ceil(LANES)];
+        let mut weights = vec![WeightQuads([[0; 4]; LANES]); panels.len() * inputs / 4];
         for (output, column) in stored.weights.chunks(inputs).enumerate() {
             let (panel, lane) = (output / LANES, output % LANES);
-            for (k, &weight) in column.iter().enumerate() {
-                weights[(panel * inputs + k) / 4].0[lane][k % 4] = weight as i8;
+            for (quads, quad) in weights[panel * inputs / 4..].iter_mut().zip(column.as_chunks::<4>().0) {
+                quads.0[lane] = quad.map(|weight| weight as i8);
             }
-            of_zeros[panel][lane] = column.iter().map(|&w| i32::from(w as i8) * i32::from(ZERO)).sum();
-            let scale = stored.scales[output];
-            affine[panel][0].0[lane] = scale;
-            affine[panel][1].0[lane] = stored.biases[output] - scale * of_zeros[panel][lane] as f32;
+            let Panel { scales, biases, offsets } = &mut panels[panel];
+            offsets[lane] = column.iter().map(|&weight| -i32::from(weight as i8) * i32::from(ZERO)).sum();
+            (scales.0[lane], biases.0[lane]) = (stored.scales[output], stored.biases[output]);
         }
-        let runs = weights.chunks(inputs / 4).map(runs).collect();
-        Ok(Linear { stored, weights, affine, of_zeros, runs, inputs })
+        Ok(Linear { stored, weights, panels, runs: Default::default(), inputs })
     }
-}
-
-fn runs(panel: &[WeightQuads]) -> Vec<Run> {
-    let (mut runs, mut open, mut sizes) = (vec![], Run::default(), [0; 2 * LANES]);
-    for quads in panel {
-        let pairs = quads.0.as_flattened().as_chunks::<2>().0;
-        let size = |pair: usize| u16::from(pairs[pair][0].unsigned_abs() + pairs[pair][1].unsigned_abs());
-        if (0..sizes.len()).any(|pair| sizes[pair] + size(pair) > MAX_RUN_WEIGHT) {
-            runs.push(open.clone());
-            (open.offsets, sizes) = Default::default();
-        }
-        for (pair, offset) in open.offsets.0.as_flattened_mut().iter_mut().enumerate() {
-            *offset -= i16::from(ZERO) * i16::from(pairs[pair][0] + pairs[pair][1]);
-            sizes[pair] += size(pair);
-        }
-        open.end += 1;
-    }
-    runs.push(open);
-    runs
 }
 
 impl Linear {
@@ -121,8 +96,8 @@ impl Linear {
 
     /// How many vectors its outputs fill.
     #[inline(always)]
-    pub(super) fn panels(&self) -> usize {
-        self.affine.len()
+    pub fn panels(&self) -> usize {
+        self.panels.len()
     }
 
     /// What one unit of an input adds to an output.
@@ -139,73 +114,102 @@ impl Linear {
         stored.try_into().expect("the weights were checked before")
     }
 
-    /// The outputs of `C` panels for `R` rows.
+    /// Gives `sink` the outputs for a tile of rows, whose values lie within `depth` of zero.
     #[inline(always)]
-    pub(super) fn tile<V: Vector, const R: usize, const C: usize>(
-        &self,
-        rows: &[&[u8]; R],
-        panel: usize,
-    ) -> [[V; C]; R] {
-        if !V::NARROW {
-            return self.in_registers(rows, panel);
-        }
-        // Written out, since a loop would first have to fill its result with zeros.
-        let first = self.in_registers::<V, R, 1>(rows, panel);
-        let second = if C > 1 { self.in_registers::<V, R, 1>(rows, panel + 1) } else { first };
-        let third = if C > 2 { self.in_registers::<V, R, 1>(rows, panel + 2) } else { first };
-        let mut outputs = [[V::splat(0.0); C]; R];
-        for r in 0..R {
-            for c in 0..C {
-                outputs[r][c] = [first[r][0], second[r][0], third[r][0]][c];
-            }
-        }
-        outputs
-    }
-
-    #[inline(always)]
-    fn in_registers<V: Vector, const R: usize, const C: usize>(&self, rows: &[&[u8]; R], panel: usize) -> [[V; C]; R] {
-        let quads = self.inputs / 4;
-        let weights = &self.weights[panel * quads..][..C * quads];
-        let affine = &self.affine[panel..][..C];
+    pub(super) fn multiply<V: Vector, const R: usize>(&self, rows: &[&[u8]; R], depth: usize, sink: &mut impl Sink<V>) {
         for row in rows {
             assert_eq!(row.len(), self.inputs);
         }
-        let (of_zeros, mut start) = (&self.of_zeros[panel..][..C], [V::start(&[0; LANES]); C]);
-        for c in 0..C {
-            start[c] = V::start(&of_zeros[c]);
+        let quads = self.inputs / 4;
+        if V::NARROW {
+            let mut runs = self.runs[depth].get_or_init(|| runs::of(&self.weights, quads, depth)).iter();
+            for panel in 0..self.panels() {
+                sink.take(panel, self.tile::<V, R, 1>(rows, panel, &mut runs));
+            }
+            return;
         }
-        let (mut sums, mut first, whole) = ([start; R], 0, [Run { end: quads, ..Run::default() }]);
-        for run in if V::NARROW { &self.runs[panel][..] } else { &whole } {
-            let mut running = sums;
-            for r in 0..R {
-                for c in 0..C {
-                    running[r][c] = V::open(sums[r][c], &run.offsets);
-                }
+        let (whole, mut panel) = ([Run::whole(quads)], 0);
+        while panel < self.panels() {
+            let (at, left, runs) = (panel, self.panels() - panel, &mut whole.iter());
+            panel += if left == 4 { 2 } else { left.min(3) };
+            match panel - at {
+                1 => sink.take(at, self.tile::<V, R, 1>(rows, at, runs)),
+                2 => sink.take(at, self.tile::<V, R, 2>(rows, at, runs)),
+                _ => sink.take(at, self.tile::<V, R, 3>(rows, at, runs)),
             }
-            for k in std::mem::replace(&mut first, run.end)..run.end {
-                for r in 0..R {
-                    // SAFETY: each row was checked to hold `4 * quads` bytes, and no run ends after that.
-                    let inputs = unsafe { rows[r].as_ptr().cast::<[u8; 4]>().add(k).read() };
-                    for c in 0..C {
-                        // SAFETY: `weights` was cut to `C * quads` entries.
-                        let weights = unsafe { weights.get_unchecked(c * quads + k) };
-                        running[r][c] = V::dot(running[r][c], inputs, weights);
-                    }
-                }
-            }
-            for r in 0..R {
-                for c in 0..C {
-                    sums[r][c] = V::close(sums[r][c], running[r][c]);
-                }
-            }
+        }
+    }
+
+    /// The outputs of `C` panels, which are summed in registers.
+    #[inline(always)]
+    fn tile<V: Vector, const R: usize, const C: usize>(
+        &self,
+        rows: &[&[u8]; R],
+        panel: usize,
+        runs: &mut std::slice::Iter<Run>,
+    ) -> [[V; C]; R] {
+        let quads = self.inputs / 4;
+        let (weights, panels) = (&self.weights[panel * quads..][..C * quads], &self.panels[panel..][..C]);
+        let mut start = [V::start(&[0; LANES]); C];
+        for c in 0..C {
+            start[c] = V::start(&panels[c].offsets);
+        }
+        // Most panels are one run. Outside the loop, that one keeps no sums in memory.
+        let mut run = runs.next().expect("a panel has a run");
+        let mut sums = add_run::<V, R, C>([start; R], rows, weights, run);
+        while run.quads.end < quads {
+            run = runs.next().expect("its runs cover it");
+            sums = add_run::<V, R, C>(sums, rows, weights, run);
         }
         let mut outputs = [[V::splat(0.0); C]; R];
         for c in 0..C {
-            let (scale, bias) = (V::load(&affine[c][0].0), V::load(&affine[c][1].0));
+            let (scales, biases) = (V::load(&panels[c].scales.0), V::load(&panels[c].biases.0));
             for r in 0..R {
-                outputs[r][c] = V::from_sums(sums[r][c]).mul_add(scale, bias);
+                outputs[r][c] = V::from_sums(sums[r][c]).mul_add(scales, biases);
             }
         }
         outputs
     }
+}
+
+/// What becomes of a tile's outputs. A closure would not inherit the CPU features.
+pub(super) trait Sink<V> {
+    /// Takes some panels of each row.
+    fn take<const R: usize, const C: usize>(&mut self, panel: usize, outputs: [[V; C]; R]);
+}
+
+#[inline(always)]
+fn add_run<V: Vector, const R: usize, const C: usize>(
+    mut sums: [[V::Sums; C]; R],
+    rows: &[&[u8]; R],
+    weights: &[WeightQuads],
+    run: &Run,
+) -> [[V::Sums; C]; R] {
+    let (quads, mut running) = (weights.len() / C, sums);
+    for r in 0..R {
+        for c in 0..C {
+            running[r][c] = V::open(sums[r][c], &run.offsets);
+        }
+    }
+    let mut k = run.quads.start;
+    loop {
+        for r in 0..R {
+            // SAFETY: `multiply` checked that each row holds `4 * quads` bytes, and no run is empty or ends after that.
+            let inputs = unsafe { rows[r].as_ptr().cast::<[u8; 4]>().add(k).read() };
+            for c in 0..C {
+                // SAFETY: `weights` has `C * quads` entries.
+                running[r][c] = V::dot(running[r][c], inputs, unsafe { weights.get_unchecked(c * quads + k) });
+            }
+        }
+        k += 1;
+        if k == run.quads.end {
+            break;
+        }
+    }
+    for r in 0..R {
+        for c in 0..C {
+            sums[r][c] = V::close(sums[r][c], running[r][c]);
+        }
+    }
+    sums
 }

@@ -64,6 +64,7 @@ mod float;
 mod gates;
 mod gru;
 mod linear;
+mod runs;
 mod softmax;
 
 pub(crate) use activations::{ACTIVATION_LIMIT, ACTIVATION_STEP, Activations, Clip};
@@ -71,10 +72,11 @@ pub(crate) use arcs::{ARC_SCALE, ArcScores, MAX_DISTANCE, distance_index};
 pub(crate) use bags::Bags;
 pub(crate) use dense::Rows;
 pub(crate) use float::Strided;
-pub(crate) use gru::Direction;
-pub(crate) use linear::{Linear, MAX_RUN_WEIGHT, MAX_WEIGHT};
+pub(crate) use gru::{Inputs, STATE_STEP};
+pub(crate) use linear::{Linear, MAX_WEIGHT};
+pub(crate) use runs::MAX_RUN_WEIGHT;
 pub(crate) use softmax::sum_lanes;
-pub(crate) use vector::LANES;
+pub(crate) use vector::{Aligned, LANES};
 
 use std::{fmt, str::FromStr};
 

@@ -93,8 +93,8 @@ impl Vector for Neon {
         simd!(transmute::<uint8x16_t, [u8; LANES]>(vuzp1q_u8(vuzp1q_u8(a, b), vuzp1q_u8(c, d))))
     }
     #[inline(always)]
-    fn start(of_zeros: &[i32; LANES]) -> Self::Sums {
-        simd!(transmute::<[i32; LANES], [int32x4_t; 4]>(*of_zeros))
+    fn start(_: &[i32; LANES]) -> Self::Sums {
+        [simd!(vdupq_n_s32(0)); 4]
     }
     #[inline(always)]
     fn dot(sums: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums {

@@ -57,8 +57,8 @@ impl Vector for Portable {
         self.0.map(|value| value.to_bits() as u8)
     }
     #[inline(always)]
-    fn start(_: &[i32; LANES]) -> Self::Sums {
-        [0; LANES]
+    fn start(offsets: &[i32; LANES]) -> Self::Sums {
+        *offsets
     }
     #[inline(always)]
     fn dot(mut sums: Self::Sums, inputs: [u8; 4], weights: &WeightQuads) -> Self::Sums {

@@ -1,6 +1,6 @@
 //! Each routine against a naive version in `f64`, and every kernel against the portable one, bit for bit.
 
-use super::*;
+use super::{activations::MAX_DEPTH, *};
 use fastrand::Rng;
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ impl Layer {
 }
 
 fn random_rows(rows: usize, width: usize, rng: &mut Rng) -> Activations {
-    Activations { width, bytes: (0..rows * width).map(|_| rng.u8(1..)).collect() }
+    Activations { width, bytes: (0..rows * width).map(|_| rng.u8(1..)).collect(), depth: MAX_DEPTH }
 }
 
 fn steps(bytes: &[u8]) -> Vec<f64> {
@@ -80,12 +80,13 @@ fn the_best_class_is_never_padding() {
 #[test]
 fn the_largest_products_do_not_overflow() {
     // Around the sizes at which AVX2's runs end, against inputs that all push one way.
-    for weight in [MAX_WEIGHT, 43, 42, 32, 31, 16, 11, 10, 1] {
+    for (weight, depth) in (1..=MAX_WEIGHT).flat_map(|weight| (1..=MAX_DEPTH).map(move |depth| (weight, depth))) {
+        let [low, high] = [-1.0, 1.0].map(|sign| Activations::encode(sign * depth as f32));
         for signs in [[1, 1], [-1, -1], [1, -1]] {
             let weights: Vec<i8> = (0..96).map(|input| weight * signs[input % 2]).collect();
             let layer = Linear::new(&weights, vec![1.0], vec![0.0]).unwrap();
-            for pair in [[255, 255], [0, 0], [255, 0], [0, 255]] {
-                let input = Activations { width: 96, bytes: pair.repeat(48) };
+            for pair in [[high, high], [low, low], [high, low], [low, high]] {
+                let input = Activations { width: 96, bytes: pair.repeat(48), depth };
                 let exact: f64 = steps(&input.bytes).iter().zip(&weights).map(|(x, &w)| x * f64::from(w)).sum();
                 assert_eq!(f64::from(agreed(|kernel| kernel.logits(&layer, &input))[0][0]), exact);
             }
@@ -94,26 +95,50 @@ fn the_largest_products_do_not_overflow() {
 }
 
 #[test]
+fn saturated_states_stay_within_their_depth() {
+    for sign in [-1.0, 1.0] {
+        // The update gates are shut, and the candidates as large as can be.
+        let layer = Linear::new(&[0; 16 * 32], vec![1.0; 32], [[-9.0; 16], [9.0 * sign; 16]].concat()).unwrap();
+        let (layers, input) = ([layer.clone(), layer], Activations::zeros(2, 16));
+        for depth in 1..=MAX_DEPTH + 1 {
+            let output = agreed(|kernel| {
+                let mut output = Activations::zeros(2, 32);
+                (0..depth).for_each(|_| kernel.gru(Inputs::Rows(&input, &layers), &layers, &[0..1, 1..2], &mut output));
+                output
+            });
+            assert_eq!(output.depth, depth.min(MAX_DEPTH));
+            assert_eq!(output.bytes, [Activations::encode(sign * depth as f32); 64]);
+        }
+    }
+}
+
+#[test]
 fn the_gru_matches_a_naive_one_on_sequences_of_any_lengths() {
     let mut rng = Rng::with_seed(3);
     let tanh = |x: f64| x.clamp(-3.0, 3.0) * (27.0 + (x * x).min(9.0)) / (27.0 + 9.0 * (x * x).min(9.0));
-    for (count, backward, gates) in [(1, false, 3), (5, true, 3), (30, false, 3), (4, false, 2), (30, true, 2)] {
-        let input = Layer::random(48, 32 * gates, ACTIVATION_STEP, &mut rng);
-        let recurrent = Layer::random(32, 32 * gates, Direction::STATE_STEP, &mut rng);
+    for (count, gates) in [(1, 3), (5, 3), (30, 3), (4, 2), (30, 2)] {
+        let inputs = [(); 2].map(|()| Layer::random(48, 32 * gates, ACTIVATION_STEP, &mut rng));
+        let recurrents = [(); 2].map(|()| Layer::random(32, 32 * gates, STATE_STEP, &mut rng));
+        let [input, recurrent] =
+            [&inputs, &recurrents].map(|layers| layers.each_ref().map(|layer| layer.linear.clone()));
         let ends = (0..count).scan(0, |end, _| Some(std::mem::replace(end, *end + rng.u32(0..20))..*end));
         let sequences: Vec<Range<u32>> = ends.collect();
-        let words = random_rows(sequences[count - 1].end as usize, 48, &mut rng);
+        let forms = random_rows(40, 48, &mut rng);
+        let rows: Vec<u32> = (0..sequences[count - 1].end).map(|_| rng.u32(..40)).collect();
+        let words = forms.gather(&rows);
         let output = agreed(|kernel| {
-            let mut output = Activations::zeros(words.rows(), 64);
-            kernel.gru(
-                Direction { input: &input.linear, recurrent: &recurrent.linear, backward },
-                &words,
-                &sequences,
-                &mut output,
-            );
+            let mut tables = [vec![], vec![]];
+            tables.iter_mut().zip(&input).for_each(|(table, layer)| kernel.add_rows(layer, &forms, table));
+            let [output, tabled] = [Inputs::Rows(&words, &input), Inputs::Tabled(&rows, &tables)].map(|inputs| {
+                let mut output = Activations::zeros(words.rows(), 64);
+                kernel.gru(inputs, &recurrent, &sequences, &mut output);
+                output
+            });
+            assert_eq!(output, tabled);
             output
         });
-        for sequence in sequences {
+        for (sequence, backward) in sequences.iter().flat_map(|sequence| [(sequence, false), (sequence, true)]) {
+            let (input, recurrent) = (&inputs[usize::from(backward)], &recurrents[usize::from(backward)]);
             let mut state = vec![0.0; 32];
             for word in sequence
                 .clone()

@@ -1,5 +1,7 @@
 //! What a processor must provide.
 
+use std::borrow::Borrow;
+
 /// The width of a [`Vector`]. Every layer's width is padded to a multiple of it.
 pub const LANES: usize = 16;
 
@@ -17,6 +19,20 @@ pub struct ShortSums(pub [[i16; 2]; LANES]);
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Aligned(pub [f32; LANES]);
+
+impl From<[f32; LANES]> for Aligned {
+    #[inline(always)]
+    fn from(lanes: [f32; LANES]) -> Self {
+        Aligned(lanes)
+    }
+}
+
+impl Borrow<[f32; LANES]> for Aligned {
+    #[inline(always)]
+    fn borrow(&self) -> &[f32; LANES] {
+        &self.0
+    }
+}
 
 /// Sixteen `f32` lanes. No operation takes NaN.
 ///
@@ -48,9 +64,9 @@ pub trait Vector: Copy {
     /// The lowest byte of each lane's bits.
     fn low_bytes(self) -> [u8; LANES];
 
-    /// The sums before any [`Self::dot`], given what its weights would make of inputs that all stand for zero.
-    /// A processor that leaves that part out of its products starts with it.
-    fn start(of_zeros: &[i32; LANES]) -> Self::Sums;
+    /// The sums before any [`Self::dot`]. The `offsets` take away what its weights make of inputs that stand for zero,
+    /// so a processor that leaves that part out of its products ignores them.
+    fn start(offsets: &[i32; LANES]) -> Self::Sums;
     /// Starts a run of products. A narrow processor starts it from the offsets, which bring it within 16 bits by its end.
     #[inline(always)]
     fn open(sums: Self::Sums, _offsets: &ShortSums) -> Self::Sums {

@@ -6,11 +6,11 @@
 use super::stages::{ChunkerKind, InsideKind, OutsideKind, Stages};
 use crate::{
     chunker::bio,
-    kernels::{ACTIVATION_STEP, Activations, Clip, Direction, Kernel, LANES, Linear, MAX_DISTANCE, Rows},
+    kernels::{ACTIVATION_STEP, Activations, Clip, Inputs, Kernel, LANES, Linear, MAX_DISTANCE, Rows, STATE_STEP},
     outside::standard,
 };
 use serde::{Deserialize, Serialize};
-use std::{cmp::Reverse, ops::Range};
+use std::ops::Range;
 
 /// The widths and depths of a network. Every width is a multiple of 16.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -184,7 +184,7 @@ impl Sizes {
 impl Shape {
     /// The value of one unit of its input.
     pub fn input_step(self) -> f32 {
-        if self.recurrent { Direction::STATE_STEP } else { ACTIVATION_STEP }
+        if self.recurrent { STATE_STEP } else { ACTIVATION_STEP }
     }
 
     fn dense(inputs: usize, outputs: usize) -> Self {
@@ -257,34 +257,18 @@ impl<L> Attacher<L> {
 }
 
 impl BiGru<Linear> {
-    /// Runs over each sequence of rows of `input`, and adds the states to `output`.
-    fn add_states(&self, kernel: Kernel, input: &Activations, sequences: &[Range<u32>], output: &mut Activations) {
-        let mut sequences = sequences.to_vec();
-        sequences.sort_unstable_by_key(|sequence| Reverse(sequence.len()));
-        for side in 0..2 {
-            let direction =
-                Direction { input: &self.input[side], recurrent: &self.recurrent[side], backward: side == 1 };
-            kernel.gru(direction, input, &sequences, output);
-        }
-    }
-
     /// The input plus the states.
     pub fn residual(&self, kernel: Kernel, input: &Activations, sequences: &[Range<u32>]) -> Activations {
         let mut output = input.clone();
-        self.add_states(kernel, input, sequences, &mut output);
+        kernel.gru(Inputs::Rows(input, &self.input), &self.recurrent, sequences, &mut output);
         output
     }
 }
 
 /// The first layer's states, plus those of each later one.
-pub fn run_layers(
-    layers: &[BiGru<Linear>],
-    kernel: Kernel,
-    input: &Activations,
-    sequences: &[Range<u32>],
-) -> Activations {
-    let mut states = Activations::zeros(input.rows(), 2 * layers[0].recurrent[0].shape().0);
-    layers[0].add_states(kernel, input, sequences, &mut states);
+pub fn run_layers(layers: &[BiGru<Linear>], kernel: Kernel, inputs: Inputs, sequences: &[Range<u32>]) -> Activations {
+    let mut states = Activations::zeros(inputs.words(), 2 * layers[0].recurrent[0].shape().0);
+    kernel.gru(inputs, &layers[0].recurrent, sequences, &mut states);
     layers[1..].iter().fold(states, |vectors, layer| layer.residual(kernel, &vectors, sequences))
 }
 

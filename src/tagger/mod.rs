@@ -1,6 +1,7 @@
 //! The tagger: a vector for each word, and from it tags, entities, sentence ends and chunk roles.
 
 mod features;
+mod products;
 pub mod sentences;
 mod windows;
 
@@ -11,10 +12,10 @@ use crate::{
     Annotations, Model, Tag,
     counts::keys::word_hash,
     document::{Options, SentenceRecord, Spans, Words, scheme::Scheme},
-    kernels::{Activations, Bags, Clip, Kernel, LANES, Rows},
-    memo::{Key, Memo},
+    kernels::{Activations, Clip, Inputs, Kernel, LANES, Rows},
     model::network::{END_OUTPUTS, run_layers},
 };
+use products::Products;
 use std::ops::Range;
 
 /// What the tagger finds in a batch. What a model lacks, or nothing asked for, is empty.
@@ -43,7 +44,7 @@ impl Tagged {
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Tagger {
-    rows: Memo<[u32; FORM_FEATURES]>,
+    products: Products,
     scratch: String,
 }
 
@@ -57,9 +58,10 @@ impl Tagger {
             }
             tagged.tags = given_tags(model, words);
         }
-        let bags = self.bags(model, words, &mut tagged);
+        let rows = self.products.find(model, kernel, words, &tagged.tags);
+        tagged.word_rows = rows.iter().map(|&row| self.products.word_rows[row as usize]).collect();
         if !network.tagger.is_empty() {
-            tagged.vectors = vectors(model, kernel, words, &bags);
+            tagged.vectors = vectors(model, kernel, words, &rows, &self.products);
         }
         if model.counts.is_some() {
             let hash = |word| word_hash(words.forms.get(word), &mut self.scratch);
@@ -84,38 +86,14 @@ impl Tagger {
         }
         tagged
     }
-
-    /// Each word's embedding rows: those of its form, and of its given tag or else its spacing.
-    fn bags(&mut self, model: &Model, words: &Words, tagged: &mut Tagged) -> Bags {
-        let mut bags = Bags::with_capacity(words.len() as usize, FORM_FEATURES + 3);
-        let used = model.features.used();
-        tagged.word_rows.reserve(words.len() as usize);
-        let keys: Vec<Key> = (0..words.len() as usize).map(|word| Key::new(words.forms.locate(word), 0)).collect();
-        for passage in &words.passages {
-            let mut space_before = true;
-            for word in passage.words.start as usize..passage.words.end as usize {
-                let space_after = words.space_after[word] | (word + 1 == passage.words.end as usize);
-                match tagged.tags.get(word) {
-                    Some(&tag) => bags.add(model.derived.tag_rows[usize::from(tag)]),
-                    None => bags.add([spacing_row(space_before, space_after)]),
-                }
-                let form = self.rows.next(&keys, word, || model.features.of(words.forms.get(word), &mut self.scratch));
-                tagged.word_rows.push(form[0]);
-                bags.push_first(form, used);
-                space_before = space_after;
-            }
-        }
-        bags
-    }
 }
 
-fn vectors(model: &Model, kernel: Kernel, words: &Words, bags: &Bags) -> Activations {
+/// `rows` are each word's among the `products`.
+fn vectors(model: &Model, kernel: Kernel, words: &Words, rows: &[u32], products: &Products) -> Activations {
     let windows = Windows::over(words.passages.iter().map(|passage| passage.words.clone()));
-    let mut inputs = kernel.sum_rows(&model.embeddings, model.sizes.embedding, bags, Clip::Symmetric);
-    if windows.overlap() {
-        inputs = inputs.gather(&windows.words);
-    }
-    let vectors = run_layers(&model.network.tagger, kernel, &inputs, &windows.sequences);
+    let rows: Vec<u32> = windows.words.iter().map(|&word| rows[word as usize]).collect();
+    let vectors =
+        run_layers(&model.network.tagger, kernel, Inputs::Tabled(&rows, &products.tables), &windows.sequences);
     if windows.overlap() { vectors.gather(&windows.rows) } else { vectors }
 }
 

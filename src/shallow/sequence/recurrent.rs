@@ -2,7 +2,7 @@
 
 use super::Tokens;
 use crate::{
-    kernels::{Clip, Kernel, LANES, Linear},
+    kernels::{self, Clip, Kernel, LANES, Linear},
     model::network::{BiGru, Head, Shape, run_layers},
     tagger::{FORM_FEATURES, Features},
 };
@@ -80,7 +80,7 @@ impl Recurrent {
                 .collect(),
             Clip::Symmetric,
         );
-        let vectors = run_layers(grus, kernel, &inputs, &tokens.sentences);
+        let vectors = run_layers(grus, kernel, kernels::Inputs::Rows(&inputs, &grus[0].input), &tokens.sentences);
         (head.logits(kernel, &vectors, Clip::Rectified).into_flattened(), head.output.shape().1.next_multiple_of(LANES))
     }
 

@@ -4,7 +4,7 @@ use super::{AfterEpoch, Chunked, Settings};
 use crate::{
     Error, Model,
     document::consecutive,
-    kernels::{ACTIVATION_STEP, Activations, Bags, Clip, Direction, Kernel},
+    kernels::{ACTIVATION_STEP, Activations, Bags, Clip, Kernel, STATE_STEP},
     shallow::sequence::{
         Classifier,
         recurrent::{Inputs, Layers, Recurrent},
@@ -131,7 +131,7 @@ fn start_from(model: &Model, layers: &Layers<usize>, weights: &mut Weights) {
             let moved = |input: usize| if depth > 0 && input >= units { input + UNITS } else { input };
             let pairs = [
                 (&old.input[side], new.input[side], ACTIVATION_STEP),
-                (&old.recurrent[side], new.recurrent[side], Direction::STATE_STEP),
+                (&old.recurrent[side], new.recurrent[side], STATE_STEP),
             ];
             for (old, new, step) in pairs {
                 let (layer, (inputs, outputs)) = (&mut weights.layers[new], old.shape());
