@@ -9,12 +9,13 @@ use super::{
 use crate::{Error, store};
 use rayon::prelude::*;
 use std::{
+    hint::select_unpredictable,
     io::{self, BufRead, BufReader, BufWriter, Seek},
     path::{Path, PathBuf},
 };
 
 /// Keys are dealt into so many buckets by their first bits, so that each is sorted within a core's cache.
-const BUCKET_BITS: u32 = 10;
+const BUCKET_BITS: u32 = 8;
 /// So many runs of one size are merged into one, which bounds the open files.
 const FAN_IN: usize = 64;
 
@@ -64,10 +65,22 @@ impl Run {
 fn deal<T>(buckets: &mut [Vec<T>], memory: usize, key: u64, item: T) {
     let bucket = &mut buckets[(key >> (64 - BUCKET_BITS)) as usize];
     if bucket.len() == bucket.capacity() {
-        let share = (memory >> BUCKET_BITS).min(1 << 20) / size_of::<T>();
+        let share = (memory >> BUCKET_BITS).min(4 << 20) / size_of::<T>();
         bucket.reserve_exact(16 + if bucket.is_empty() { share } else { bucket.len() / 4 });
     }
     bucket.push(item);
+}
+
+/// Replaces `entries` by the counts of the sorted `keys`. Repeats come at random, so it takes no branch on them.
+fn tally(keys: &[u64], entries: &mut Vec<Entry>) {
+    entries.clear();
+    let (mut last, mut count) = (None, 0);
+    for &key in keys {
+        let repeats = last.replace(key) == Some(key);
+        count = 1 + select_unpredictable(repeats, count, 0);
+        entries.truncate(entries.len() - usize::from(repeats));
+        entries.push((key, count));
+    }
 }
 
 fn empty<T>(bucket: &mut Vec<T>, most_bytes: usize) {
@@ -182,16 +195,12 @@ impl Counter {
                 let key = *last
                     .insert(runs.iter_mut().try_fold(end, |last, run| run.look_ahead().map(|ahead| ahead.min(last)))?);
                 let (due, rest) = singles.split_at(singles.partition_point(|&single| single <= key));
-                slice.clear();
-                slice.extend(due.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)));
-                let of_singles = slice.len();
+                tally(due, &mut slice);
                 slice.extend(entries.split_off(..entries.partition_point(|entry| entry.0 <= key)).unwrap_or_default());
                 singles = rest;
                 runs.iter_mut().try_for_each(|run| run.take(key, &mut slice))?;
                 // This sort finds the sorted stretches and merges them.
-                if slice.len() > of_singles {
-                    slice.sort_by_key(|entry| entry.0);
-                }
+                slice.sort_by_key(|entry| entry.0);
                 let total =
                     |same: &[Entry]| (same[0].0, same.iter().fold(0_u64, |sum, entry| sum.saturating_add(entry.1)));
                 // A table's commonest contexts are worked out afresh.

@@ -74,7 +74,7 @@ impl Segmenter {
             self.place.starts_paragraph = self.place.number == 1 || self.newlines >= 2;
             self.place.cut_after = cut;
             self.place.joins_next = !after.is_empty() && invisible_prefix(&after[..after.len().min(4)], true) == 0;
-            match std::str::from_utf8(passage) {
+            match simdutf8::compat::from_utf8(passage) {
                 _ if self.markup.is_columns() && self.place.cut_before => {}
                 Ok(text) if self.markup == Markup::Iob && is_document_start(text) => {}
                 _ if self.markup.is_columns() && cut => {

@@ -8,7 +8,7 @@ use crate::{
         read_to_string,
     },
     model::UNIVERSAL_FEATURES,
-    text::{hash, hash_all, is_invisible, nfc, universal},
+    text::{hash, hash_all, is_invisible, is_plain_word, nfc, universal},
 };
 use rustc_hash::FxHashMap;
 use std::{ops::Range, path::Path, sync::Arc};
@@ -19,7 +19,11 @@ const CONTENT_RELATIONS: &str = "acl advcl advmod amod appos ccomp compound conj
 const FUNCTION_RELATIONS: &str = "aux case cc clf cop det mark";
 
 pub fn is_ud_relation(name: &str) -> bool {
-    [CONTENT_RELATIONS, FUNCTION_RELATIONS, "punct"].iter().any(|list| list.split(' ').any(|known| known == name))
+    [CONTENT_RELATIONS, FUNCTION_RELATIONS, "punct"].iter().any(|list| listed(list, name))
+}
+
+fn listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|item| item == name)
 }
 
 /// The place of the relation in [`Labels::hashes`].
@@ -85,7 +89,7 @@ impl Treebank {
             let (first_word, sentence_start) = (treebank.words.len(), treebank.characters.len());
             for token in &sentence.tokens {
                 let start = treebank.characters.len();
-                match token.row.form.bytes().all(|byte| byte.is_ascii_graphic()) {
+                match is_plain_word(token.row.form) {
                     true => treebank.characters.push_str(token.row.form),
                     false => treebank.characters.extend(nfc(token.row.form).split(is_invisible)),
                 }
@@ -136,7 +140,6 @@ impl Treebank {
 
 impl Labels {
     fn new([upos, xpos, feats, deprel]: [&str; 4]) -> Self {
-        let listed = |list: &str, name: &str| list.split(' ').any(|item| item == name);
         let mut feats: Vec<_> = feats
             .split('|')
             .filter(|item| listed(UNIVERSAL_FEATURES, item.split('=').next().unwrap_or(item)))

@@ -15,13 +15,14 @@ pub fn push_short<const N: usize>(out: &mut String, (text, bytes): (&str, Range<
     }
 }
 
-/// Where the tabs are, found 64 bytes at a time. They are too close for a library's search to pay.
+/// Where the tabs are among the first `length` bytes, found 64 bytes at a time. They are too close for a library's search to pay.
 #[inline]
-pub fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
+pub fn tabs(text: &[u8], length: usize) -> impl Iterator<Item = usize> {
     let (mut next, mut found) = (0, 0_u64);
     std::iter::from_fn(move || {
         while found == 0 {
-            found = tab_bits(row.get(next..).filter(|rest| !rest.is_empty())?);
+            let left = length.checked_sub(next).filter(|&left| left > 0)?;
+            found = tab_bits(&text[next..]) & u64::MAX >> 64_usize.saturating_sub(left);
             next += 64;
         }
         let tab = next - 64 + found.trailing_zeros() as usize;
@@ -33,18 +34,15 @@ pub fn tabs(row: &[u8]) -> impl Iterator<Item = usize> {
 /// A bit for each of the first 64 bytes.
 #[inline]
 fn tab_bits(bytes: &[u8]) -> u64 {
-    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
-    let Some(last) = bytes.len().checked_sub(8) else {
-        return bytes.iter().rfold(0, |bits, &byte| bits << 1 | u64::from(byte == b'\t'));
-    };
-    // Near the end, the last eight bytes are read again.
-    (0..8).map(|eighth| last.min(8 * eighth)).fold(0, |bits, at| {
-        let eight = bytes[at..].first_chunk().map_or(0, |&eight| u64::from_le_bytes(eight));
-        let others = eight ^ u64::from_le_bytes([b'\t'; 8]);
-        // The high bit of each byte that was a tab, which the product gathers.
-        let high = !(((others & LOW) + LOW) | others | LOW);
-        bits | ((high >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) << at
-    })
+    let flags = |bytes: &[u8; 64]| bytes.map(|byte| u8::from(byte == b'\t'));
+    let flags = bytes.first_chunk().map(flags).unwrap_or_else(|| {
+        let mut padded = [0; 64];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        flags(&padded)
+    });
+    // The product gathers eight flags in its top byte.
+    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |bits, eight| bits << 8 | gather(eight))
 }
 
 #[cfg(test)]
@@ -54,8 +52,9 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for length in (0..200).cycle().take(4000) {
             let rarity = rng.u8(1..100);
-            let row: Vec<u8> = (0..length).map(|_| if rng.u8(..rarity) == 0 { b'\t' } else { rng.u8(..) }).collect();
-            assert!(super::tabs(&row).eq((0..length).filter(|&at| row[at] == b'\t')), "{row:?}");
+            let row: Vec<u8> =
+                (0..length + rng.usize(..80)).map(|_| if rng.u8(..rarity) == 0 { b'\t' } else { rng.u8(..) }).collect();
+            assert!(super::tabs(&row, length).eq((0..length).filter(|&at| row[at] == b'\t')), "{row:?}");
         }
     }
 }

@@ -34,11 +34,18 @@ pub fn is_invisible(c: char) -> bool {
     is_spacing(c) || (!c.is_ascii() && is_zero_width(c))
 }
 
-/// Whether text of such characters alone is in NFC, with a grapheme for each. It saves looking up the commonest scripts.
+/// Whether text of such characters alone is in NFC, with a grapheme for each, and shows all but its spaces.
+/// It saves looking up the commonest scripts.
 #[inline]
 pub fn stands_alone(c: char) -> bool {
     matches!(c, ' '..='~' | '\u{AE}'..='\u{2FF}' | '\u{A1}'..='\u{AC}' | '\u{388}'..='\u{482}' | '\u{2010}'..='\u{2027}')
         || matches!(c, '\u{3001}'..='\u{3029}' | '\u{3041}'..='\u{3096}' | '\u{30A0}'..='\u{30FF}' | '\u{4E00}'..='\u{9FFF}' | '\u{FF01}'..='\u{FF5E}')
+}
+
+/// Whether a text is in NFC and has nothing invisible, as far as [`stands_alone`] can tell.
+#[inline]
+pub fn is_plain_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_graphic()) || text.chars().all(|c| c != ' ' && stands_alone(c))
 }
 
 /// The text in Unicode's normal form C.
@@ -125,7 +132,7 @@ pub fn common_prefix(a: &str, b: &str) -> usize {
 /// In NFC, without control characters, and with no space at its ends.
 #[inline]
 pub fn clean(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+    if is_plain_word(text) {
         return text.into();
     }
     let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
@@ -144,7 +151,8 @@ mod tests {
             let text = String::from_iter(['a', c, c, 'か', c]);
             assert!(
                 unicode_normalization::is_nfc_quick(text.chars()) == unicode_normalization::IsNormalized::Yes
-                    && text.graphemes(true).count() == 5,
+                    && text.graphemes(true).count() == 5
+                    && is_invisible(c) == (c == ' '),
                 "{c:?}"
             );
         }

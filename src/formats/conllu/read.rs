@@ -102,15 +102,16 @@ impl<'a> Sentence<'a> {
         let mut sentence =
             Sentence { comments: vec![], tokens: Vec::with_capacity(rows), words: Vec::with_capacity(rows) };
         let (ends, mut start) = (memchr::memchr_iter(b'\n', block.as_bytes()).chain([block.len()]), 0);
-        for (line, text) in (first_line..).zip(ends.map(|end| &block[std::mem::replace(&mut start, end + 1)..end])) {
+        for (line, end) in (first_line..).zip(ends) {
             // Files that were joined with `cat` have a byte order mark in the middle.
-            let text = text.trim_start_matches(['\u{FEFF}', ' ']).trim_end_matches('\r');
+            let text = block[std::mem::replace(&mut start, end + 1)..end].trim_start_matches(['\u{FEFF}', ' ']);
+            let (onwards, text) = (&block.as_bytes()[end - text.len()..], text.trim_end_matches('\r'));
             if has_returns && text.contains('\r') && text.contains('\t') {
                 return Err(Problem { line, cause: CR_ALONE.into() });
             } else if text.starts_with('#') {
                 sentence.comments.push(text);
             } else if !text.chars().all(is_invisible) {
-                sentence.add_row(text, line).map_err(|cause| Problem { line, cause })?;
+                sentence.add_row(text, tabs(onwards, text.len()), line).map_err(|cause| Problem { line, cause })?;
             }
         }
         match sentence.tokens.last() {
@@ -121,9 +122,9 @@ impl<'a> Sentence<'a> {
         }
     }
 
-    fn add_row(&mut self, text: &'a str, line: u64) -> Result<(), String> {
+    fn add_row(&mut self, text: &'a str, tabs: impl Iterator<Item = usize>, line: u64) -> Result<(), String> {
         let (mut columns, mut count, mut start) = (["_"; 10], 0, 0);
-        for end in tabs(text.as_bytes()).chain([text.len()]) {
+        for end in tabs.chain([text.len()]) {
             let column = text[start..end].trim_ascii();
             start = end + 1;
             if count < 10 && !column.is_empty() {

@@ -59,7 +59,7 @@ pub(crate) struct Record<'a> {
 impl Fields {
     /// `None` for a record that fails a condition.
     pub(crate) fn record<'a>(&self, line: &'a [u8]) -> Option<Record<'a>> {
-        let object = std::str::from_utf8(line).map_err(|_| "invalid UTF-8".to_owned()).and_then(Object::parse);
+        let object = simdutf8::basic::from_utf8(line).map_err(|_| "invalid UTF-8".to_owned()).and_then(Object::parse);
         let object = match object {
             Ok(object) => object,
             Err(cause) => return Some(Record { fault: Some(cause), ..Record::default() }),

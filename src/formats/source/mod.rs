@@ -73,7 +73,7 @@ impl<R: Read> Read for Decompressor<R> {
 
 /// A whole text file, plain or compressed.
 pub(crate) fn read_to_string(path: &Path) -> Result<String, Error> {
-    let mut bytes = vec![];
+    let mut bytes = Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(1 << 30) as usize));
     let read = open(path, false).and_then(|stored| decode(stored, None)?.read_to_end(&mut bytes));
     read.map_err(|error| Error::file(path, error))?;
     String::from_utf8(bytes).map_err(|error| {

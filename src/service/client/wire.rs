@@ -152,6 +152,6 @@ impl Decoder {
 }
 
 fn split(joined: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    let (ends, mut start) = (tabs(joined.as_bytes()).chain([joined.len()]), 0);
+    let (ends, mut start) = (tabs(joined.as_bytes(), joined.len()).chain([joined.len()]), 0);
     ends.map(move |end| (joined, std::mem::replace(&mut start, end + 1)..end)).filter(|(_, bytes)| !bytes.is_empty())
 }
