@@ -5,6 +5,7 @@ use super::{
     format::OutputFormat,
     store::Piece,
     tally::Tally,
+    text::Text,
 };
 use chunkpass::{
     OffsetUnit, Part,
@@ -30,7 +31,7 @@ pub struct Assembler {
     format: OutputFormat,
     /// Whether they were asked for.
     offsets: bool,
-    text: String,
+    text: Text,
     documents: Documents,
     full: Vec<Rows>,
     tally: Tally,
@@ -39,7 +40,8 @@ pub struct Assembler {
 impl Assembler {
     /// A `fresh` output starts with its heading, if it has one.
     pub fn new(format: OutputFormat, (unit, offsets): (OffsetUnit, bool), fresh: bool) -> Self {
-        let text = if fresh { format.heading().into() } else { String::new() };
+        let mut text = Text::default();
+        text.write(|out| out.push_str(if fresh { format.heading() } else { "" }));
         Assembler { format, offsets, text, documents: Documents::new(unit), full: vec![], tally: Tally::default() }
     }
 
@@ -80,13 +82,13 @@ impl Assembler {
                 // Only JSONL has an object for a document without words, and commas between its parts.
                 let is_jsonl = self.format == OutputFormat::Jsonl;
                 if document.words == 0 && (words > 0 || is_jsonl) {
-                    self.format.write_start(part, self.offsets, document.errors > 0, &mut self.text);
+                    self.text.write(|out| self.format.write_start(part, self.offsets, document.errors > 0, out));
                 } else if is_jsonl && words > 0 {
-                    self.text.push(',');
+                    self.text.write(|out| out.push(','));
                 }
-                self.text.push_str(&text[share]);
+                self.text.share(text, share);
                 if is_jsonl && part.is_last() {
-                    jsonl::write_end(document.errors, &mut self.text);
+                    self.text.write(|out| jsonl::write_end(document.errors, out));
                 }
             }
         }
@@ -95,7 +97,7 @@ impl Assembler {
 
     /// Adds what ends the output.
     pub fn finish(&mut self) {
-        std::mem::take(&mut self.tally).write(self.format, &mut self.text);
+        self.text.write(|out| std::mem::take(&mut self.tally).write(self.format, out));
     }
 
     /// The pieces that are ready. With `whole`, all that was added.
@@ -103,8 +105,6 @@ impl Assembler {
         if self.format == OutputFormat::Parquet {
             return self.full.drain(..).chain(whole.then(|| self.documents.take())).map(Piece::Rows).collect();
         }
-        let next = String::with_capacity(self.text.len() * 5 / 4);
-        let text = std::mem::replace(&mut self.text, next);
-        if text.is_empty() { vec![] } else { vec![Piece::Bytes(text.into_bytes())] }
+        self.text.take().map(Piece::Bytes).collect()
     }
 }

@@ -60,10 +60,10 @@ impl Compressor {
                 Err(_) => break None,
             };
             if !ready.is_empty() {
-                send(Piece::Bytes(ready))?;
+                send(Piece::Bytes(ready.into()))?;
             }
         };
-        send(Piece::Bytes(cores.work(Stage::Compress, || self.finish())?))?;
+        send(Piece::Bytes(cores.work(Stage::Compress, || self.finish())?.into()))?;
         end.map_or(Ok(()), send)
     }
 

@@ -2,7 +2,7 @@
 
 use super::format::OutputFormat;
 use chunkpass::{Parsed, formats::parquet};
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// A batch whose sentences are encoded.
 pub struct Encoded {
@@ -13,7 +13,7 @@ pub struct Encoded {
 }
 
 pub enum Body {
-    Text(String),
+    Text(Arc<String>),
     Arrow(parquet::Sentences),
 }
 
@@ -25,7 +25,10 @@ pub fn encode(parsed: Parsed, format: OutputFormat, offsets: bool) -> Encoded {
         std::mem::replace(&mut start, end)..end
     });
     let shares = shares.collect();
-    let body =
-        if format == OutputFormat::Parquet { Body::Arrow(parquet::Sentences::of(&parsed)) } else { Body::Text(text) };
+    let body = if format == OutputFormat::Parquet {
+        Body::Arrow(parquet::Sentences::of(&parsed))
+    } else {
+        Body::Text(text.into())
+    };
     Encoded { parsed, body, shares }
 }

@@ -15,6 +15,7 @@ mod report;
 mod shard;
 mod store;
 mod tally;
+mod text;
 mod workspace;
 mod writer;
 

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::files::open_at;
 use anyhow::{Context, Result};
+use bytes::Bytes;
 use chunkpass::{
     Activity, Cores, Stage,
     formats::parquet::{Joiner, Rows},
@@ -25,7 +26,7 @@ pub struct Segment {
 }
 
 pub enum Piece {
-    Bytes(Vec<u8>),
+    Bytes(Bytes),
     /// On their way to be compressed.
     Rows(Rows),
     Failed(io::Error),
@@ -98,9 +99,9 @@ impl<'a> Store<'a> {
         })
     }
 
-    fn write(&mut self, mut bytes: Vec<u8>) -> io::Result<()> {
+    fn write(&mut self, mut bytes: Bytes) -> io::Result<()> {
         if self.plan.format == OutputFormat::Parquet && matches!(self.sink, Some(Sink::Draft(_))) {
-            bytes.splice(..0, (bytes.len() as u64).to_le_bytes());
+            bytes = [&(bytes.len() as u64).to_le_bytes(), &bytes[..]].concat().into();
         }
         self.length += bytes.len() as u64;
         // A pipe can block for any time, so no core is held for it.

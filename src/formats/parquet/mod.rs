@@ -9,4 +9,5 @@ mod write;
 pub use documents::{Documents, Rows};
 pub use read::{rows, rows_of};
 pub use sentences::Sentences;
+#[doc(hidden)]
 pub use write::{Joiner, Segment};

@@ -80,8 +80,8 @@ impl<W: Write + Send> Joiner<W> {
     }
 
     /// Appends what [`Segment::finish`] gave.
-    pub fn append(&mut self, segment: Vec<u8>) -> io::Result<()> {
-        let segment = bytes::Bytes::from(segment);
+    pub fn append(&mut self, segment: impl Into<bytes::Bytes>) -> io::Result<()> {
+        let segment = segment.into();
         for group in ParquetMetaDataReader::new().parse_and_finish(&segment)?.row_groups() {
             let mut copy = self.0.next_row_group().map_err(io_error)?;
             for column in group.columns() {
