@@ -46,6 +46,12 @@ fn sketch(text: &str) -> u64 {
     1 << ((usize::from(text.bytes().next().unwrap_or(0).to_ascii_lowercase()) + 27 * text.len()) % 64)
 }
 
+/// Whether a text can be, in some case, one of those with these `sketches`.
+#[inline]
+pub fn may_be_listed(text: &str, sketches: u64) -> bool {
+    sketches & sketch(text) != 0 || !text.is_ascii()
+}
+
 impl Test {
     pub fn new<'a>(field: Field, values: impl IntoIterator<Item = &'a str>, negated: bool) -> Self {
         let mut test = Test { field, values: vec![], sketches: 0, negated };
@@ -75,7 +81,7 @@ impl Test {
     }
 
     fn lists_caseless(&self, value: &str) -> bool {
-        if self.sketches & sketch(value) == 0 && value.is_ascii() {
+        if !may_be_listed(value, self.sketches) {
             false
         } else if value.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
             self.lists(value)
@@ -119,6 +125,12 @@ impl Atom {
         } else {
             (self.arcs.is_empty() && results().all(|result| result.is_some())).then_some(true)
         }
+    }
+
+    /// If only listed words pass, their sketches.
+    pub fn sketches(&self) -> Option<u64> {
+        let lists_words = |test: &&Test| matches!(test.field, Field::Word | Field::Form) && !test.negated;
+        self.tests.iter().find(lists_words).map(|test| test.sketches)
     }
 
     /// Whether a word passes the tests and has the dependents.

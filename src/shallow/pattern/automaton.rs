@@ -4,8 +4,11 @@
 //! reads the signatures as bytes. So any test can stand in a pattern, and a step costs the same
 //! however many rules there are.
 
-use super::{atom::Atom, syntax::Expression};
-use crate::{Parsed, Sentence, Word};
+use super::{
+    atom::{Atom, may_be_listed},
+    syntax::Expression,
+};
+use crate::{Parsed, Sentence, Word, model::Labels};
 use regex_automata::{
     Anchored, MatchKind,
     hybrid::{
@@ -16,7 +19,10 @@ use regex_automata::{
     util::{start, syntax},
 };
 use rustc_hash::FxHashSet;
-use std::{ops::Range, sync::Mutex};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
 
 pub type Signature = u128;
 
@@ -34,8 +40,16 @@ pub struct Automaton {
     pub atoms: Vec<(Atom, u32)>,
     signature_bytes: usize,
     dfa: DFA,
-    /// The states built so far, for each thread that has been here.
-    caches: Mutex<Vec<Cache>>,
+    /// For each thread that has been here.
+    memories: Mutex<Vec<Memory>>,
+}
+
+/// What a matcher has worked out, which serves the next batch too.
+struct Memory {
+    states: Cache,
+    labels: Arc<Labels>,
+    /// For each tag of the `labels`, the atoms that it satisfies and those that it leaves open.
+    by_tag: Vec<Option<[Signature; 2]>>,
 }
 
 impl Automaton {
@@ -61,7 +75,7 @@ impl Automaton {
             .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(1 << 20)))
             .build_many(&regexes)
             .map_err(|_| "the pattern is too large; use smaller counts")?;
-        Ok(Automaton { atoms, signature_bytes, dfa, caches: Mutex::default() })
+        Ok(Automaton { atoms, signature_bytes, dfa, memories: Mutex::default() })
     }
 
     /// The bits of the atoms that `chosen` picks.
@@ -71,11 +85,18 @@ impl Automaton {
 
     /// `kinds` are the types that phrases will be given by.
     pub fn matcher<'a>(&'a self, parsed: &Parsed, kinds: &[String]) -> Matcher<'a> {
-        let cache = self.caches.lock().ok().and_then(|mut caches| caches.pop());
+        let fresh =
+            |states| Memory { states, labels: parsed.labels.clone(), by_tag: vec![None; parsed.labels.tags.len() + 1] };
+        let memory = match self.memories.lock().ok().and_then(|mut memories| memories.pop()) {
+            Some(memory) if Arc::ptr_eq(&memory.labels, &parsed.labels) => memory,
+            other => fresh(other.map_or_else(|| self.dfa.create_cache(), |memory| memory.states)),
+        };
+        // A word that fits none of the sketches is spared every atom that lists words.
+        let sketches = self.atoms.iter().filter_map(|(atom, _)| atom.sketches()).fold(0, |all, one| all | one);
         Matcher {
             automaton: self,
-            cache: Some(cache.unwrap_or_else(|| self.dfa.create_cache())),
-            by_tag: vec![None; parsed.labels.tags.len() + 1],
+            memory: Some(memory),
+            listing: (self.bits(|atom| atom.sketches().is_some()), sketches),
             word_bits: self.bits(|atom| atom.phrase.is_none()),
             kind_bits: kinds.iter().map(|kind| self.bits(|atom| atom.phrase.as_ref() == Some(kind))).collect(),
             dead_ends: FxHashSet::default(),
@@ -116,9 +137,9 @@ fn regex(pattern: &Expression, atoms: &[(Atom, u32)], bytes: usize, phrases: Phr
 /// An automaton at work on one batch.
 pub struct Matcher<'a> {
     automaton: &'a Automaton,
-    cache: Option<Cache>,
-    /// For each tag, the atoms that it satisfies and those that it leaves open.
-    by_tag: Vec<Option<[Signature; 2]>>,
+    memory: Option<Memory>,
+    /// The atoms that list words, and the sketches of those words.
+    listing: (Signature, u64),
     word_bits: Signature,
     kind_bits: Vec<Signature>,
     /// States and positions from which no match follows. Remembering them keeps longest match
@@ -133,12 +154,13 @@ impl Matcher<'_> {
     pub fn signature(&mut self, sentence: Sentence, word: Word, kind: Option<u16>) -> Signature {
         let (automaton, wanted) =
             (self.automaton, kind.map_or(self.word_bits, |kind| self.kind_bits[usize::from(kind)]));
-        if wanted == 0 {
-            return 0;
-        }
+        let Some(memory) = self.memory.as_mut().filter(|_| wanted != 0) else { return 0 };
         let by_tag = || [Some(true), None].map(|result| automaton.bits(|atom| atom.on_tag(word.tag()) == result));
-        let [sure, open] = *self.by_tag[word.tag_number().map_or(0, |tag| tag + 1)].get_or_insert_with(by_tag);
+        let [sure, open] = *memory.by_tag[word.tag_number().map_or(0, |tag| tag + 1)].get_or_insert_with(by_tag);
         let (mut signature, mut open) = (sure & wanted, open & wanted);
+        if open & self.listing.0 != 0 && !may_be_listed(word.form(), self.listing.1) {
+            open &= !self.listing.0;
+        }
         while open != 0 {
             let (atom, bit) =
                 &automaton.atoms[automaton.atoms.partition_point(|(_, bit)| *bit < open.trailing_zeros())];
@@ -161,7 +183,7 @@ impl Matcher<'_> {
 
     fn longest(&mut self, signatures: &[Signature], start: usize) -> Option<(usize, usize)> {
         const NEVER_GIVES_UP: &str = "the DFA has no limit on clearing its cache";
-        let (dfa, cache) = (&self.automaton.dfa, self.cache.as_mut()?);
+        let (dfa, cache) = (&self.automaton.dfa, &mut self.memory.as_mut()?.states);
         let (clears, mut longest) = (cache.clear_count(), None);
         let mut state = dfa.start_state(cache, &start::Config::new().anchored(Anchored::Yes)).expect(NEVER_GIVES_UP);
         self.trail.clear();
@@ -203,8 +225,8 @@ impl Matcher<'_> {
 
 impl Drop for Matcher<'_> {
     fn drop(&mut self) {
-        if let Ok(mut caches) = self.automaton.caches.lock() {
-            caches.extend(self.cache.take());
+        if let Ok(mut memories) = self.automaton.memories.lock() {
+            memories.extend(self.memory.take());
         }
     }
 }
