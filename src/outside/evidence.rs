@@ -42,6 +42,35 @@ struct Found {
     features: Range<usize>,
 }
 
+/// What is counted. The numbers keep features apart, and stored weights rely on them. Those for contexts take three.
+#[derive(Clone, Copy)]
+enum Template {
+    Adjacent = 1,
+    Near = 2,
+    SurfaceContexts = 3,
+    WholeStretch = 6,
+    AdjacentMarker = 7,
+    NearMarker = 8,
+    Arc = 11,
+    SyntacticContexts = 12,
+    MarkerBelow = 15,
+    MarkedArc = 16,
+    Siblings = 21,
+    Chain = 22,
+    SiblingsOfAny = 23,
+}
+
+/// What a feature makes of a count.
+#[derive(Clone, Copy)]
+enum Variant {
+    WithTags = 0,
+    WithLayout = 100,
+    AtLeast = 200,
+    /// For a context, its word.
+    Association = 300,
+    AssociationWithTags = 400,
+}
+
 /// Counts that differ by less than a factor of four share a bucket. Only 0 has the first.
 fn bucket(count: u64) -> u64 {
     (64 - u64::from(count.leading_zeros())).div_ceil(2)
@@ -141,33 +170,32 @@ impl<'a> Evidence<'a> {
         *self.counts.entry(key).or_insert_with(|| self.table.get(key))
     }
 
-    fn push(&mut self, template: u64, value: u64, with: u64) {
-        self.features.push((mix(mix(template, value), with) >> (64 - WEIGHTS.trailing_zeros())) as u32);
+    fn push(&mut self, template: u64, variant: Variant, value: u64, with: u64) {
+        let hash = mix(mix(template + variant as u64, value), with);
+        self.features.push((hash >> (64 - WEIGHTS.trailing_zeros())) as u32);
     }
-
-    // A template's number only keeps its features apart from others', and its variants add hundreds to it.
 
     /// The count's bucket with the tags, and with the direction and distance; and with the tags each bucket up to it.
-    fn bucketed(&mut self, template: u64, count: u64, [tags, layout]: [u64; 2]) {
-        self.push(template, bucket(count), tags);
-        self.push(template + 100, bucket(count), layout);
-        (1..=bucket(count)).for_each(|lower| self.push(template + 200, lower, tags));
+    fn bucketed(&mut self, template: Template, count: u64, [tags, layout]: [u64; 2]) {
+        self.push(template as u64, Variant::WithTags, bucket(count), tags);
+        self.push(template as u64, Variant::WithLayout, bucket(count), layout);
+        (1..=bucket(count)).for_each(|lower| self.push(template as u64, Variant::AtLeast, lower, tags));
     }
 
-    fn counted(&mut self, template: u64, key: u64, apart: [u64; 2], with: [u64; 2]) -> u64 {
+    fn counted(&mut self, template: Template, key: u64, apart: [u64; 2], with: [u64; 2]) -> u64 {
         let count = self.count(key);
         self.bucketed(template, count, with);
-        self.push(template + 300, association(count, apart), 0);
-        self.push(template + 400, association(count, apart), with[0]);
+        self.push(template as u64, Variant::Association, association(count, apart), 0);
+        self.push(template as u64, Variant::AssociationWithTags, association(count, apart), with[0]);
         count
     }
 
     /// The commonest word before, between and after a pair, and its count. A pair that was never seen has no key.
-    fn contexts(&mut self, template: u64, key: impl Fn(Place) -> Option<u64>, with: [u64; 2]) {
-        for (place, template) in Place::ALL.into_iter().zip(template..) {
+    fn contexts(&mut self, template: Template, key: impl Fn(Place) -> Option<u64>, with: [u64; 2]) {
+        for (place, template) in Place::ALL.into_iter().zip(template as u64..) {
             let (word, count) = key(place).map_or((0, 0), |key| self.table.commonest(key));
-            self.push(template, bucket(count), with[0]);
-            self.push(template + 300, word.into(), with[0]);
+            self.push(template, Variant::WithTags, bucket(count), with[0]);
+            self.push(template, Variant::Association, word.into(), with[0]);
         }
     }
 
@@ -180,38 +208,47 @@ impl<'a> Evidence<'a> {
             u64::from((distance * distance).ilog2().min(8)) << 1 | u64::from(rightwards),
         ];
         if self.kinds.surface {
-            let adjacent = self.counted(1, keys::ngram(&[first.hash, last.hash]), apart, with);
-            let seen = [adjacent, self.counted(2, keys::near(first.hash, last.hash), apart, with), adjacent];
+            let adjacent = self.counted(Template::Adjacent, keys::ngram(&[first.hash, last.hash]), apart, with);
+            let seen =
+                [adjacent, self.counted(Template::Near, keys::near(first.hash, last.hash), apart, with), adjacent];
             self.contexts(
-                3,
+                Template::SurfaceContexts,
                 |place| (seen[place as usize] > 0).then(|| keys::surface_context(first.hash, last.hash, place)),
                 with,
             );
             if (2..keys::LONGEST).contains(&distance) {
-                self.bucketed(6, self.table.get(keys::ngram(&self.hashes[first.word..=last.word])), with);
+                self.bucketed(
+                    Template::WholeStretch,
+                    self.table.get(keys::ngram(&self.hashes[first.word..=last.word])),
+                    with,
+                );
             }
             if let Some(marker) = modifier.marker {
                 let apart = [head.count, self.count(keys::ngram(&[marker]))];
                 let pair = if rightwards { [head.hash, marker] } else { [marker, head.hash] };
-                self.counted(7, keys::ngram(&pair), apart, with);
-                self.counted(8, keys::near(pair[0], pair[1]), apart, with);
+                self.counted(Template::AdjacentMarker, keys::ngram(&pair), apart, with);
+                self.counted(Template::NearMarker, keys::near(pair[0], pair[1]), apart, with);
             }
         }
         if self.kinds.syntactic {
-            if self.counted(11, keys::arc(head.hash, modifier.hash, rightwards), apart, with) > 0 {
+            if self.counted(Template::Arc, keys::arc(head.hash, modifier.hash, rightwards), apart, with) > 0 {
                 self.contexts(
-                    12,
+                    Template::SyntacticContexts,
                     |place| Some(keys::syntactic_context(head.hash, modifier.hash, rightwards, place)),
                     with,
                 );
             }
             if let Some(marker) = modifier.marker {
                 let apart = [head.count, self.count(keys::node(marker))];
-                let is_seen =
-                    self.counted(15, keys::grandchild(head.hash, keys::ANY, marker, rightwards), apart, with) > 0;
+                let is_seen = self.counted(
+                    Template::MarkerBelow,
+                    keys::grandchild(head.hash, keys::ANY, marker, rightwards),
+                    apart,
+                    with,
+                ) > 0;
                 let whole =
                     is_seen.then(|| self.table.get(keys::grandchild(head.hash, modifier.hash, marker, rightwards)));
-                self.bucketed(16, whole.unwrap_or(0), with);
+                self.bucketed(Template::MarkedArc, whole.unwrap_or(0), with);
             }
         }
     }
@@ -219,12 +256,12 @@ impl<'a> Evidence<'a> {
     fn part(&mut self, part: Part, head: Node, modifier: Node, third: Node) {
         let (template, key, rightwards) = match part {
             Part::Sibling => (
-                21,
+                Template::Siblings,
                 keys::siblings(head.hash, third.hash, modifier.hash, modifier.word > head.word),
                 modifier.word > head.word,
             ),
             _ => (
-                22,
+                Template::Chain,
                 keys::grandchild(third.hash, head.hash, modifier.hash, head.word > third.word),
                 head.word > third.word,
             ),
@@ -239,7 +276,7 @@ impl<'a> Evidence<'a> {
         self.bucketed(template, count, [tags, rightwards.into()]);
         if part == Part::Sibling {
             let count = self.count(keys::siblings(keys::ANY, third.hash, modifier.hash, rightwards));
-            self.bucketed(23, count, [tags, rightwards.into()]);
+            self.bucketed(Template::SiblingsOfAny, count, [tags, rightwards.into()]);
         }
     }
 }
