@@ -1,13 +1,13 @@
 //! `chunkpass info`
 
 use anyhow::Result;
-use chunkpass::{Model, counts::CountTable};
+use chunkpass::{Chunker, Model, counts::CountTable};
 use std::{io::Write, path::PathBuf};
 
-/// Show a model's language, licence, data, scores and recipe, or what a count table holds
+/// Show a model's language, licence, data, scores and recipe, or what a chunker or a count table holds
 #[derive(clap::Args)]
 pub struct Info {
-    /// A built-in model's name, a model file or a count table
+    /// A model or a chunker, by name or file, or a count table
     #[arg(value_name = "NAME|PATH", default_value = Model::DEFAULT)]
     model: PathBuf,
 }
@@ -17,6 +17,8 @@ impl Info {
         let text = if CountTable::recognises(&self.model) {
             let table = CountTable::open(&self.model)?;
             format!("count table {}\n{}\n", table.fingerprint(), crate::count::describe(table.summary()))
+        } else if Chunker::recognises(&self.model) {
+            Chunker::open(&self.model, &Model::open(Model::DEFAULT)?)?.to_string()
         } else {
             let (about, fingerprint) = Model::describe(&self.model)?;
             format!("model     {fingerprint}\n{about}")

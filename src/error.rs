@@ -20,6 +20,9 @@ pub enum Error {
     /// The data cannot be trained on, or training broke down.
     #[error("cannot train: {0}")]
     Training(String),
+    /// Entities were asked of a model that has none.
+    #[error("this model finds no entities, since it was not trained on any")]
+    NoEntities,
     /// A server could not be reached, refused the call or gave a wrong answer.
     #[error("{0}")]
     Server(String),

@@ -26,6 +26,7 @@ pub fn start(flags: &Parse, plan: &Plan, cores: &Arc<Cores>) -> Result<(Engine, 
         if let Some(input) = plan.inputs.iter().find(|input| model.reads_tags() && !input.format.has_annotation()) {
             bail!("this model reads tagged words, and {} is not read as CoNLL-U or IOB", input.place());
         }
+        flags.asked().check_entities(&model.entity_types())?;
         options.chunker =
             flags.chunker.as_ref().map(|name| Chunker::open(name, &model)).transpose()?.unwrap_or_default().into();
         options.pattern =
@@ -52,7 +53,9 @@ pub fn start(flags: &Parse, plan: &Plan, cores: &Arc<Cores>) -> Result<(Engine, 
         },
         patience: Duration::from_secs(flags.retry_seconds.into()),
     };
-    Ok((Engine::Remote(Client::connect(connection)?), options))
+    let client = Client::connect(connection)?;
+    flags.asked().check_entities(client.entity_types())?;
+    Ok((Engine::Remote(client), options))
 }
 
 /// Of the model and the chunker.

@@ -137,7 +137,7 @@ impl Parse {
     /// Without the chunker and the pattern, which need a model.
     pub fn options(&self, format: OutputFormat) -> Options {
         let mut options = Options::default();
-        options.annotations = self.annotate.iter().filter_map(|name| Annotations::named(name)).collect();
+        options.annotations = self.asked();
         options.annotations.extend(self.chunker.as_ref().map(|_| Annotations::PHRASES));
         options.keep_annotation = self.keep_annotation;
         options.annotations |= format.annotations(&options, !self.annotate.is_empty());
@@ -148,6 +148,11 @@ impl Parse {
             Some(Unit::Utf16) => OffsetUnit::Utf16,
         };
         options
+    }
+
+    /// What `--annotate` names. A format may add to it.
+    pub fn asked(&self) -> Annotations {
+        self.annotate.iter().filter_map(|name| Annotations::named(name)).collect()
     }
 
     /// Whether input of this format keeps its annotation.

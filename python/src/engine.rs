@@ -102,6 +102,7 @@ impl Engine {
         if model.reads_tags() && markup != Markup::Conllu {
             return Err(PyValueError::new_err("this model reads tagged words, so it needs format=\"conllu\""));
         }
+        options.annotations.check_entities(&model.entity_types()).map_err(raise)?;
         options.chunker = request
             .chunker
             .map(|name| Chunker::open(name, &model))
@@ -136,6 +137,7 @@ impl Engine {
             py.detach(|| std::thread::sleep(Duration::from_millis(1)));
         }
         let client = connecting.join().unwrap_or(Err(chunkpass::Error::Internal)).map_err(raise)?;
+        options.annotations.check_entities(client.entity_types()).map_err(raise)?;
         Ok(Engine { options, markup, engine: Arc::new(chunkpass::Engine::Remote(client)).into(), local: None })
     }
 

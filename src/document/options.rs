@@ -1,6 +1,6 @@
 //! What to compute.
 
-use crate::{Chunker, Pattern};
+use crate::{Chunker, Error, Pattern};
 use std::sync::Arc;
 
 /// What offsets count.
@@ -82,6 +82,12 @@ impl Annotations {
     /// One of [`Self::NAMED`].
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMED.into_iter().find_map(|(known, annotations)| (known == name).then_some(annotations))
+    }
+
+    /// Refuses to look for entities with a model that has no such `types`, since none found would say that there are none.
+    #[doc(hidden)]
+    pub fn check_entities(self, types: &[String]) -> Result<(), Error> {
+        if self.contains(Annotations::ENTITIES) && types.is_empty() { Err(Error::NoEntities) } else { Ok(()) }
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{
     chunker::rules::RuleList,
     collator::lemmas::LemmaRules,
     counts::CountTable,
+    document::scheme::Scheme,
     inside::eager::Eager,
     kernels::Linear,
     outside::standard::Products,
@@ -127,6 +128,11 @@ impl Model {
     /// Whether it takes words, sentences and tags from its input, and so cannot parse running text.
     pub fn reads_tags(&self) -> bool {
         self.stages.reads_tags()
+    }
+
+    /// The types of named entity that it finds. It has none unless its training data did.
+    pub fn entity_types(&self) -> Vec<String> {
+        self.network.entities.as_ref().map_or(vec![], |_| Scheme::new(&self.labels.entities).kinds)
     }
 
     /// Its name, language, licence, data, scores and recipe.

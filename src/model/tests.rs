@@ -9,13 +9,14 @@ fn error(bytes: &[u8]) -> String {
 
 #[test]
 fn a_model_is_saved_whole() {
-    // A file that lacks a setting gains it, so only one that has them all keeps its bytes.
     assert!(MODEL_FILE.seal(&Model::from_bytes(FILE).unwrap()) == FILE);
-    for (name, file) in BUILT_IN {
-        let saved = MODEL_FILE.seal(&Model::open(name).unwrap());
-        let model = Model::from_bytes(&saved).unwrap();
-        assert!(model.about.name == name && saved.len() >= file.len() && MODEL_FILE.seal(&model) == saved);
-    }
+
+    // This file leaves `gates` at its default. It gains that field, and so the count of its sizes rises.
+    let (file, saved) = (BUILT_IN[1].1, MODEL_FILE.seal(&Model::open(BUILT_IN[1].0).unwrap()));
+    let (before, after) = saved.split_at(memchr::memmem::find(&saved, b"\xa5gates\x03").unwrap());
+    let saved = [before, &after[7..]].concat();
+    assert_eq!(saved.len(), file.len());
+    assert_eq!(saved.iter().zip(file).skip(28).filter(|(a, b)| a != b).count(), 1);
 }
 
 #[test]

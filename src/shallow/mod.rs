@@ -19,7 +19,7 @@ use crate::{
 };
 use cascade::Cascade;
 use rules::Rules;
-use sequence::SequenceChunker;
+use sequence::{CHUNKER_FILE, Classifier, SequenceChunker};
 use std::{fmt, io::Read, path::Path};
 
 const GRAMMARS: [(&str, &str); 1] = [("en-cascade", include_str!("../../grammars/en-cascade.grammar"))];
@@ -83,6 +83,17 @@ impl Chunker {
         Ok(Chunker { name, checksum: crate::text::hash(&text, 0), method: method? })
     }
 
+    /// Whether a name is a built-in chunker's, or a file is a `.grammar` or starts as those of `train-chunker` do.
+    #[doc(hidden)]
+    pub fn recognises(path: &Path) -> bool {
+        let mut start = vec![];
+        let _ = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+        Self::BUILT_IN.iter().any(|name| path == Path::new(name))
+            || path.extension().is_some_and(|extension| extension == "grammar")
+            || start.starts_with(CHUNKER_FILE.marker)
+            || Rules::recognises(&String::from_utf8_lossy(&start))
+    }
+
     /// Its built-in name, or its file's without the extension.
     pub fn name(&self) -> &str {
         &self.name
@@ -121,6 +132,23 @@ impl Chunker {
             Finder::Rules(rules) => rules.tags.annotation(),
             Finder::Sequence(chunker) => chunker.tags.map_or(Annotations::NONE, TagSet::annotation),
         }
+    }
+}
+
+impl fmt::Display for Chunker {
+    /// Its fingerprint, its method, and the types of phrase that it finds.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = match &self.method {
+            Finder::Tree => "tree",
+            Finder::Cascade(_) => "cascade",
+            Finder::Rules(_) => "rules",
+            Finder::Sequence(chunker) => match chunker.method {
+                Classifier::Baseline(_) => "baseline",
+                Classifier::Window(_) => "window",
+                Classifier::Recurrent(_) => "recurrent",
+            },
+        };
+        writeln!(f, "chunker   {}\nmethod    {method}\ntypes     {}", self.fingerprint(), self.kinds().join(" "))
     }
 }
 

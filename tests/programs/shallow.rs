@@ -314,6 +314,9 @@ fn each_method_learns_an_iob_file_and_chunks_raw_text() {
         ("names.iob", "recurrent --epochs 24 --dev names.iob", 90.0),
     ] {
         folder.run(&format!("train-chunker --train {file} --method {method} -o my.chunker --force")).ok();
+        let info = folder.run("info my.chunker").ok().text().to_owned();
+        let (name, kind) = (method.split(' ').next().unwrap(), if file == "names.iob" { " LOC" } else { " VP" });
+        assert!(info.contains(&format!("method    {name}\n")) && info.contains(kind), "{info}");
         let report = folder.run(&format!("eval {file} --chunker my.chunker")).ok();
         let f1: f64 = report.text().lines().nth(1).unwrap().rsplit(' ').next().unwrap().parse().unwrap();
         assert!(f1 >= least, "{file} {method}: {f1}");

@@ -26,6 +26,12 @@ fn a_trained_model_parses_what_it_learned_and_is_served_beside_another() {
     assert_eq!(remote("tiny").ok().text(), parse("--model tiny.model").ok().text());
     assert_ne!(remote("tiny").text(), remote("en-fast").ok().text());
     remote("absent").fails(&["this server has: en-fast, tiny"]);
+
+    // Its treebank had no entities. A picture does without them.
+    for refused in [parse("--model tiny.model --annotate entities"), remote("tiny --annotate trees,entities")] {
+        refused.fails(&["this model finds no entities"]);
+    }
+    assert_eq!(remote("tiny --to html").ok().text(), parse("--model tiny.model --to html").ok().text());
 }
 
 #[test]
@@ -57,8 +63,10 @@ fn faults_in_data_recipes_and_models_are_named() {
         folder.write("tiny.toml", include_str!("../fixtures/tiny.toml").replace(from, to));
         folder.run(&format!("{TRAIN} -o m")).fails(&["tiny.toml", cause]);
     }
-    folder.write("tiny.toml", include_str!("../fixtures/tiny.toml").replace("amod", "amdo"));
-    folder.run(&format!("{TRAIN} -o m")).fails(&["chunks.relations has \"amdo\""]);
+    for misspelt in ["amdo", "nmod:pos"] {
+        folder.write("tiny.toml", include_str!("../fixtures/tiny.toml").replace("amod", misspelt));
+        folder.run(&format!("{TRAIN} -o m")).fails(&[&format!("chunks.relations has {misspelt:?}")]);
+    }
     folder.run("parse --model dev.conllu").fails(&["dev.conllu: this is not a chunkpass model"]);
     folder.run("parse --model en-slow").fails(&["en-slow", "the built-in models are: en-fast, en-accurate"]);
     assert!(folder.try_serve("--model dev.conllu").is_err_and(|log| log.contains("not a chunkpass model")));

@@ -47,6 +47,7 @@ pub struct Connection {
 pub struct Client {
     jobs: mpsc::UnboundedSender<Job>,
     fingerprints: [String; 2],
+    entity_types: Vec<String>,
 }
 
 type Job = (Batch, Box<dyn Delivery>);
@@ -60,14 +61,19 @@ impl Client {
             .map_err(|error| connection.error(error))?;
         let link = runtime.block_on(Link::open(&connection)).map_err(|status| connection.error(explain(&status)))?;
         let (jobs, inbox) = mpsc::unbounded_channel();
-        let fingerprints = link.fingerprints.clone();
+        let (fingerprints, entity_types) = (link.fingerprints.clone(), link.entity_types.clone());
         std::thread::spawn(move || runtime.block_on(link.run(connection, inbox)));
-        Ok(Client { jobs, fingerprints })
+        Ok(Client { jobs, fingerprints, entity_types })
     }
 
     /// The fingerprints of the server's model and chunker.
     pub fn fingerprints(&self) -> &[String; 2] {
         &self.fingerprints
+    }
+
+    /// As [`Model::entity_types`](crate::Model::entity_types), of the server's model.
+    pub fn entity_types(&self) -> &[String] {
+        &self.entity_types
     }
 
     /// As [`Pipeline::submit`](crate::Pipeline::submit), but it never blocks, so bound the tickets
@@ -133,6 +139,7 @@ struct Link {
     /// The model, chunker and pattern.
     named: proto::Options,
     fingerprints: [String; 2],
+    entity_types: Vec<String>,
     labels: Arc<Labels>,
     unanswered: VecDeque<Job>,
     /// When the stream broke, if nothing has been answered since.
@@ -157,6 +164,7 @@ impl Link {
             client,
             named,
             fingerprints,
+            entity_types: model.entity_types.clone(),
             labels: Arc::new(wire::labels(model)),
             unanswered: VecDeque::new(),
             broken_since: None,

@@ -82,6 +82,7 @@ pub fn describe(model: &Model, tables: bool) -> proto::Model {
         licence: about.licence,
         tags: labels.tags.iter().map(encode_tag).collect(),
         deprels: labels.deprels.clone(),
+        entity_types: model.entity_types(),
     }
 }
 

@@ -7,7 +7,7 @@ pub mod syntax;
 use super::Chunker;
 use crate::{
     Annotations, Error, Model, Parsed,
-    document::{Span, Spans, scheme::Scheme, spans_within},
+    document::{Span, Spans, spans_within},
 };
 use automaton::{Automaton, Phrases};
 use std::{fmt, path::Path};
@@ -26,7 +26,7 @@ pub struct Pattern {
 impl Pattern {
     /// It may name the tags and entity types of `model`, and the phrases of `chunker`.
     pub fn new(text: &str, model: &Model, chunker: &Chunker) -> Result<Pattern, Error> {
-        let (phrases, entities) = (chunker.kinds(), Scheme::new(&model.labels.entities).kinds);
+        let (phrases, entities) = (chunker.kinds(), model.entity_types());
         let mut cursor = Cursor::new(text.trim_end(), model, [&phrases[..], &entities].concat());
         let mut compile = || {
             let expression = if text.len() > MAX_PATTERN_BYTES {

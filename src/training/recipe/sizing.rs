@@ -58,8 +58,10 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
     }
     let settings = recipe.over(&sized)?;
     corpus.lacking[0].clone().filter(|_| settings.stages.reads_tags()).map_or(Ok(()), Err)?;
+    // The built-in recipes list one subtype, and serve for treebanks without it too.
     let is_known = |relation: &str| {
-        is_ud_relation(universal(relation))
+        is_ud_relation(relation)
+            || relation == "nmod:poss"
             || corpus.deprels.strings.iter().any(|deprel| relation == &**deprel || relation == universal(deprel))
     };
     if let Some(unknown) = settings.chunks.relations.iter().find(|relation| !is_known(relation))
