@@ -100,8 +100,8 @@ impl Train {
         model.save(output)?;
         std::fs::remove_file(&run.checkpoint).with_context(|| run.checkpoint.display().to_string())?;
         drop(report);
-        let (scores, minutes) = (model.about().score_table(), started.elapsed().as_secs_f64() / 60.0);
-        say(format_args!("\n{scores}\nwrote {} after {minutes:.1} minutes", self.output.display()));
+        let (scores, time) = (model.about().score_table(), indicatif::HumanDuration(started.elapsed()));
+        say(format_args!("\n{scores}\nwrote {} after {time}", self.output.display()));
         Ok(())
     }
 }

@@ -130,6 +130,18 @@ fn init_adapts_a_model_and_keeps_what_it_knew() {
 }
 
 #[test]
+fn init_on_text_that_the_model_gets_right_changes_little_else() {
+    let folder = workshop();
+    let treebank = String::from_utf8(folder.read("dev.conllu")).unwrap();
+    let (first, rest) = treebank.split_at(treebank[..treebank.len() / 3].rfind("\n\n").unwrap() + 2);
+    folder.write("first.conllu", first.repeat(40));
+    folder.write("rest.conllu", rest);
+    folder.run("train --init en-fast --train first.conllu --dev rest.conllu -o m").ok();
+    let las = folder.run("eval rest.conllu --model m").ok().score("LAS");
+    assert!(las > 98.0, "{las}");
+}
+
+#[test]
 fn a_treebank_without_spaces_and_with_its_own_emoji_conventions_is_followed() {
     let (words, mut rng) =
         (["港", "船長", "灯台", "朝早く", "魚", "の", "が", "出る", "見える", "🌊🌊"], fastrand::Rng::with_seed(1));

@@ -74,8 +74,8 @@ impl Optimizer {
         Optimizer { means: weights.zeros_like(), squares: weights.zeros_like(), weights, steps: 0 }
     }
 
-    /// Takes one step against the sum of `shards`.
-    pub fn step(&mut self, shards: &[Gradient], rate: f32, weight_decay: f32) {
+    /// Takes one step against the sum of `shards`. Embeddings, and layers that are not among the `outputs`, take only a share of the `rate`.
+    pub fn step(&mut self, shards: &[Gradient], rate: f32, weight_decay: f32, (outputs, share): (&[usize], f32)) {
         let sum = |layer: usize| {
             let mut sum = shards[0].layers[layer].clone();
             shards[1..].iter().for_each(|shard| add(&mut sum.values, &shard.layers[layer].values));
@@ -88,17 +88,15 @@ impl Optimizer {
         self.steps += 1;
         let warmth = |beta: f32| 1.0 - beta.powf(self.steps as f32);
         let scale = 1.0 / words.max(norm / MAX_NORM);
-        let update = Update {
-            scale,
-            rate,
-            unbias: warmth(BETAS[1]).sqrt() / warmth(BETAS[0]),
-            shrink: 1.0 - rate * weight_decay,
-        };
+        let unbias = warmth(BETAS[1]).sqrt() / warmth(BETAS[0]);
+        let [full, update] =
+            [rate, share * rate].map(|rate| Update { scale, rate, unbias, shrink: 1.0 - rate * weight_decay });
         let (weights, means, squares) = (&mut self.weights, &mut self.means, &mut self.squares);
         (&layers, &mut weights.layers, &mut means.layers, &mut squares.layers)
             .into_par_iter()
             .with_max_len(1)
-            .for_each(|(g, w, m, s)| update.layer(g, w, m, s));
+            .enumerate()
+            .for_each(|(layer, (g, w, m, s))| if outputs.contains(&layer) { full } else { update }.layer(g, w, m, s));
 
         let mut sparse = vec![0.0; weights.sparse.len()];
         shards.iter().flat_map(|shard| &shard.sparse).for_each(|&(index, term)| sparse[index as usize] += term);
@@ -108,7 +106,7 @@ impl Optimizer {
         }
 
         // A row moves only in the steps that use it, so it moves further.
-        let update = Update { rate: 2.0 * rate, ..update };
+        let update = Update { rate: 2.0 * update.rate, ..update };
         let (width, rows) = (weights.embeddings.width, weights.embeddings.rows().div_ceil(ROW_TASKS));
         let [w, m, s] = [weights, means, squares].map(|table| table.embeddings.values.par_chunks_mut(rows * width));
         (w, m, s).into_par_iter().enumerate().for_each(|(task, (w, m, s))| {

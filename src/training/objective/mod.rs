@@ -91,6 +91,13 @@ impl<'a> Objective<'a> {
         }
     }
 
+    /// The layers that have an output for each tag, entity label or relation.
+    pub fn outputs(&self) -> Vec<usize> {
+        let Network { tags, entities, inside, outside, standard, .. } = &self.network;
+        let heads = tags.iter().chain(entities).chain(inside.iter().chain(outside).map(|attacher| &attacher.labels));
+        heads.map(|head| head.output).chain(standard.iter().map(|network| network.output)).collect()
+    }
+
     pub fn gradient(&self, weights: &Weights, layers: &[Dense], paragraphs: &[&Paragraph], rng: &mut Rng) -> Gradient {
         let (network, tape) = (&self.network, Tape::new(self.kernel, &weights.embeddings, layers));
         let mut pass = Pass { objective: self, weights, tape, rng, words: vec![], word_rows: vec![], sparse: vec![] };

@@ -57,6 +57,7 @@ pub struct Schedule {
     pub treebank_weight: u32,
     pub embedding_spread: f32,
     pub learning_rate: f32,
+    pub body_rate: f32,
     pub warmup_steps: u64,
     pub weight_decay: f32,
     pub dropout: f32,
@@ -115,6 +116,7 @@ impl Settings {
         }
         let shares = [
             ("learning_rate", training.learning_rate, 1.0),
+            ("body_rate", training.body_rate, 1.0),
             ("weight_decay", training.weight_decay, 1.0),
             ("dropout", training.dropout, 0.9),
             ("word_dropout", training.word_dropout, 1.0),

@@ -34,8 +34,13 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
         sized.network.gates = 2;
     }
     if let Some(model) = init {
-        let training = adapting(sized.training, words, corpus.deprels.strings.len() > model.labels.deprels.len());
-        sized = Settings { training, name: sized.name, ..Recipe::of_model(&model.about.recipe)? };
+        let old = Recipe::of_model(&model.about.recipe)?;
+        let new_relations = corpus.deprels.strings.len() > model.labels.deprels.len();
+        sized = Settings {
+            training: adapting(sized.training, &old.training, words, new_relations),
+            name: sized.name,
+            ..old
+        };
         // Tags that lack a column which the model has would teach it to leave that out.
         let data_has = |column: usize| corpus.tags.strings.iter().any(|tag| tag.split('\t').nth(column) != Some("_"));
         let model_has =
@@ -129,12 +134,28 @@ fn schedule(base: Schedule, words: usize, silver: usize) -> Schedule {
 }
 
 /// Short and gentle, so that the model keeps what it knows. A new relation needs more to catch up with the old ones.
-fn adapting(base: Schedule, words: usize, new_relations: bool) -> Schedule {
+fn adapting(base: Schedule, old: &Schedule, words: usize, new_relations: bool) -> Schedule {
     let batch_words = (words / 10).clamp(200, base.batch_words);
     let steps = (15 * words / batch_words).clamp(if new_relations { 200 } else { 30 }, 6000) as u64;
+    // A network that had data enough to need no dropout is wrecked by any. It also knows more than it can learn here, so
+    // little but its classifiers may move: at their rate, 400 sentences cost `en-fast` over a point of LAS.
+    let is_settled = old.dropout == 0.0;
     let learning_rate = if new_relations { 0.004 } else { 0.001 };
-    let gentle = Schedule { learning_rate, weight_decay: 0.0, warmup_steps: 10, rounded_share: 0.3, ..base };
-    Schedule { steps, patience: 0, batch_words, checkpoint_steps: steps.div_ceil(3), ..gentle }
+    Schedule {
+        steps,
+        patience: 0,
+        batch_words,
+        learning_rate,
+        body_rate: if is_settled { 0.00015 / learning_rate } else { 1.0 },
+        warmup_steps: 10,
+        weight_decay: 0.0,
+        dropout: base.dropout.min(old.dropout),
+        word_dropout: base.word_dropout.min(old.word_dropout),
+        affix_dropout: base.affix_dropout.min(old.affix_dropout),
+        rounded_share: 0.3,
+        checkpoint_steps: steps.div_ceil(3),
+        ..base
+    }
 }
 
 fn min_tag_count(corpus: &Corpus) -> u64 {
