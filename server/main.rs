@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 use tokio::net::TcpListener;
-use tonic::transport::Identity;
+use tonic::transport::{Identity, ServerTlsConfig};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -97,7 +97,16 @@ fn run(flags: Flags) -> Result<()> {
 async fn serve(flags: Flags, cores: Cores) -> Result<()> {
     let read = |path: &Path| std::fs::read(path).with_context(|| path.display().to_string());
     let tls = match (&flags.tls_cert, &flags.tls_key) {
-        (Some(certificate), Some(key)) => Some(Identity::from_pem(read(certificate)?, read(key)?)),
+        (Some(certificate), Some(key)) => {
+            // Tried now, so that the server never says that it listens and then fails.
+            let identity = Identity::from_pem(read(certificate)?, read(key)?);
+            let tried =
+                tonic::transport::Server::builder().tls_config(ServerTlsConfig::new().identity(identity.clone()));
+            tried.with_context(|| {
+                format!("{} and {} are not a certificate and its key", certificate.display(), key.display())
+            })?;
+            Some(identity)
+        }
         _ => None,
     };
     let token = service::read_token(flags.token_file.as_deref())?;

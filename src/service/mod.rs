@@ -28,10 +28,13 @@ pub fn read_token(file: Option<&std::path::Path>) -> Result<Option<String>, crat
         (None, Some(token)) => (token.to_string_lossy().into(), TOKEN_VARIABLE.as_ref()),
         (None, None) => return Ok(None),
     };
-    match token.trim() {
-        token if !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(token.into())),
-        _ => Err(crate::Error::file(place, "a token must be one word of printable ASCII")),
-    }
+    clean_token(&token).map(|token| Some(token.into())).map_err(|cause| crate::Error::file(place, cause))
+}
+
+/// Without the line end that a file gives it.
+fn clean_token(token: &str) -> Result<&str, &'static str> {
+    let is_word = |token: &&str| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+    Some(token.trim()).filter(is_word).ok_or("a token must be one word of printable ASCII")
 }
 
 /// An error with its causes, which transport errors need in order to say anything.

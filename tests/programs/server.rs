@@ -23,8 +23,10 @@ fn tls_and_the_token_guard_the_service_and_stay_out_of_the_log() {
             folder.pipe("parse", TEXT).text()
         );
     }
-    parse("--tls-ca cert.pem").fails(&["bearer token"]);
-    parse("--tls-ca cert.pem --token-file wrong").fails(&["bearer token"]);
+    parse("--tls-ca cert.pem").fails(&["needs its bearer token"]);
+    parse("--tls-ca cert.pem --token-file wrong").fails(&["token is not this server's"]);
+    let swapped = folder.try_serve("--tls-cert key.pem --tls-key cert.pem");
+    assert!(swapped.is_err_and(|log| log.contains("key.pem and cert.pem are not a certificate and its key")));
     parse("--token-file token").fails(&["server 127.0.0.1"]);
     server.terminate();
     assert!(

@@ -115,9 +115,10 @@ impl Connection {
     fn request<T>(&self, message: T) -> Result<Request<T>, Status> {
         let mut request = Request::new(message);
         if let Some(token) = &self.token {
-            let value =
-                format!("Bearer {token}").parse().map_err(|_| Status::invalid_argument("the token is not ASCII"))?;
-            request.metadata_mut().insert("authorization", value);
+            let token = super::clean_token(token).map_err(Status::invalid_argument)?;
+            request
+                .metadata_mut()
+                .insert("authorization", format!("Bearer {token}").parse().expect("it is printable ASCII"));
         }
         Ok(request)
     }
@@ -130,6 +131,10 @@ fn explain(status: &Status) -> String {
             cause + "; if the server uses TLS, write https:// before its address"
         }
         _ if cause.contains("CaUsedAsEndEntity") => cause + "; a self-signed certificate must be made with CA:FALSE",
+        _ if cause.contains("not valid for") => cause + "; it needs a subjectAltName for the server's address",
+        _ if cause.contains("UnknownIssuer") || cause.contains("BadSignature") => {
+            cause + "; give the PEM certificate that signed it as --tls-ca"
+        }
         _ => cause,
     }
 }

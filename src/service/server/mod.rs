@@ -157,7 +157,10 @@ fn check_token(token: Option<&str>, request: Request<()>) -> Result<Request<()>,
         Some((scheme, given)) if scheme.eq_ignore_ascii_case(b"Bearer ") && given.ct_eq(token.as_bytes()).into() => {
             Ok(request)
         }
-        _ => Err(Status::unauthenticated("this server needs its bearer token in the `authorization` header")),
+        Some(_) => Err(Status::unauthenticated("the bearer token is not this server's")),
+        None => Err(Status::unauthenticated(
+            "this server needs its bearer token in the `authorization` header, as --token-file sends it",
+        )),
     }
 }
 
