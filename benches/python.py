@@ -71,7 +71,9 @@ def on_ray(small: Path, large: Path, out: Path) -> None:
         parsed = chunkpass.ray.parse(ray.data.read_parquet(str(corpus)))
         parsed.write_parquet(tempfile.mkdtemp(dir=out), compression="zstd", write_statistics=False)
 
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Without this file, Ray asks the clouds' metadata services where it runs, even with its statistics off.
+    (out / "ray_bootstrap_config.yaml").write_text("{provider: {type: local}, max_workers: 0}")
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_USAGE_STATS_REPORT_URL="", HOME=str(out))
     ray.init(num_cpus=len(CORES), include_dashboard=False, logging_level="error", _node_ip_address="127.0.0.1")
     ray.data.DataContext.get_current().enable_progress_bars = False
     by_us(small)

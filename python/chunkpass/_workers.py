@@ -35,19 +35,31 @@ class Job:
             self.parser._threads = cores
         return _loaded[self.key]
 
+    def _with_ids(self, batch: pyarrow.Table | pyarrow.RecordBatch) -> pyarrow.Table | pyarrow.RecordBatch:
+        """Each call would number its documents from 1, so those that lack ids get some that no other task gives."""
+        import pyarrow
+
+        if self.columns[1] is not None or "id" in batch.column_names:
+            return batch
+        prefix = uuid.uuid4().hex[-16:]
+        ids = pyarrow.array([f"{prefix}-{row + 1}" for row in range(len(batch))], pyarrow.string())
+        return batch.append_column("id", ids)
+
     def parse(self, batch: pyarrow.Table | pyarrow.RecordBatch, cores: int) -> Iterator[pyarrow.Table]:
         rows = max(1, _SLICE_BYTES * len(batch) // max(1, batch.nbytes))
         for start in range(0, len(batch), rows):
-            yield self._parser(cores).parse_arrow(batch.slice(start, rows), *self.columns)
+            yield self._parser(cores).parse_arrow(self._with_ids(batch.slice(start, rows)), *self.columns)
 
-    def write(self, batches: Iterable[object], drafts: Path, cores: int) -> pyarrow.RecordBatch:
+    def write(
+        self, batches: Iterable[pyarrow.Table | pyarrow.RecordBatch], drafts: Path, cores: int
+    ) -> pyarrow.RecordBatch:
         """Writes a file of its own, however often its task is run, and returns one row that tells of it."""
         import pyarrow
 
         if not drafts.is_dir():
             raise FileNotFoundError(f"this worker does not see {drafts.parent}; every node must share that folder")
         name = uuid.uuid4().hex
-        totals = self._parser(cores).write_parquet(batches, drafts / name, *self.columns)
+        totals = self._parser(cores).write_parquet(map(self._with_ids, batches), drafts / name, *self.columns)
         return pyarrow.RecordBatch.from_pylist([{"draft": name, **totals._asdict()}])
 
 

@@ -17,8 +17,11 @@ def check_folder(folder, totals, corpus):
     assert totals == (len(pyarrow.parquet.read_table(corpus[0])), words, 1)
 
 
-def test_ray_with_two_nodes_and_a_worker_that_is_killed(corpus, tmp_path):
-    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+def test_ray_with_two_nodes_and_a_worker_that_is_killed(corpus, tmp_path, monkeypatch):
+    # Even with its statistics off, Ray reports that they are, and without this file asks the clouds' metadata services.
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_USAGE_STATS_REPORT_URL="", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{provider: {type: local}, max_workers: 0}")
+    monkeypatch.setenv("HOME", str(tmp_path))
     import chunkpass.ray
     import ray
     from ray.cluster_utils import Cluster
@@ -77,6 +80,11 @@ def test_local_spark(corpus, tmp_path):
         frame = spark.read.parquet(str(corpus[0])).repartition(4)
         chunkpass.spark.parse(frame).write.parquet(str(tmp_path / "out"))
         check_folder(tmp_path / "direct", chunkpass.spark.write_parquet(frame, tmp_path / "direct"), corpus)
+        nameless = frame.drop("id").where("length(text) < 9999")
+        chunkpass.spark.write_parquet(nameless, tmp_path / "nameless")
+        for rows in (chunkpass.spark.parse(nameless), spark.read.parquet(str(tmp_path / "nameless"))):
+            ids = [row.id for row in rows.select("id").collect()]
+            assert len(set(ids)) == len(ids) == nameless.count()
         with pytest.raises(FileExistsError):
             chunkpass.spark.write_parquet(frame, tmp_path / "direct")
         with pytest.raises(Exception, match="there is no column"):
