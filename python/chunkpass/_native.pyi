@@ -178,6 +178,7 @@ class DocumentStream:
 
 @final
 class Engine:
+    entity_types: list[str]
     @staticmethod
     def local(model: str, threads: int | None, request: Mapping[str, object]) -> Engine: ...
     @staticmethod

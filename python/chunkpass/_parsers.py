@@ -82,6 +82,11 @@ class _Base:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_started": None}
 
+    @property
+    def entity_types(self) -> list[str]:
+        """The types of named entity that its model finds, if it was trained on any."""
+        return self._engine().entity_types
+
     def parse(self, text: str, id: object = None) -> Document:
         """Parses one document."""
         return self._engine().parse_short(text, None if id is None else str(id)) or next(self.pipe([(id, text)]))

@@ -1,7 +1,6 @@
 """Our trees as spaCy's documents, and the pipeline component `chunkpass`."""
 
-from __future__ import annotations
-
+# Annotations are not deferred here, since some releases of spaCy cannot read a factory's if they are.
 import contextlib
 import functools
 import itertools
@@ -130,10 +129,10 @@ class Component:
     retokenizes=True,
 )
 def make_component(nlp: Language, name: str, model: str | None, server: str | None, threads: int | None) -> Component:
-    annotate = ["trees", "entities"]
-    return Component(
-        nlp.vocab,
-        Client(server, model=model or "", annotate=annotate)
-        if server
-        else Parser(model or "en-fast", annotate=annotate, threads=threads),
-    )
+    def make(*annotate: str) -> Parser | Client:
+        if server:
+            return Client(server, model=model or "", annotate=annotate)
+        return Parser(model or "en-fast", annotate=annotate, threads=threads)
+
+    plain = make("trees")
+    return Component(nlp.vocab, make("trees", "entities") if plain.entity_types else plain)

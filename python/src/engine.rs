@@ -26,6 +26,8 @@ const SHORT_BYTES: usize = 32 << 10;
 pub struct Engine {
     pub options: Options,
     pub markup: Markup,
+    #[pyo3(get)]
+    entity_types: Vec<String>,
     /// A local one starts its threads when it is first needed.
     engine: OnceLock<Arc<chunkpass::Engine>>,
     local: Option<Local>,
@@ -113,6 +115,7 @@ impl Engine {
         Ok(Engine {
             options,
             markup,
+            entity_types: model.entity_types(),
             engine: OnceLock::new(),
             local: Some(Local { model: model.into(), threads, parsers: Mutex::default() }),
         })
@@ -137,8 +140,15 @@ impl Engine {
             py.detach(|| std::thread::sleep(Duration::from_millis(1)));
         }
         let client = connecting.join().unwrap_or(Err(chunkpass::Error::Internal)).map_err(raise)?;
-        options.annotations.check_entities(client.entity_types()).map_err(raise)?;
-        Ok(Engine { options, markup, engine: Arc::new(chunkpass::Engine::Remote(client)).into(), local: None })
+        let entity_types = client.entity_types().to_vec();
+        options.annotations.check_entities(&entity_types).map_err(raise)?;
+        Ok(Engine {
+            options,
+            markup,
+            entity_types,
+            engine: Arc::new(chunkpass::Engine::Remote(client)).into(),
+            local: None,
+        })
     }
 
     /// `None` if the text is for a stream.

@@ -1,7 +1,7 @@
 import chunkpass
 import pytest
 import spacy
-from conftest import TEXT
+from conftest import ROOT, TEXT, command_line
 from spacy import displacy
 from spacy.matcher import DependencyMatcher
 
@@ -41,3 +41,15 @@ def test_the_component_serves_the_matcher_and_displacy(tmp_path):
     vocab = spacy.vocab.Vocab()
     assert chunkpass.Parser()("a \ud800 b").to_spacy(vocab).vocab is vocab
     assert "nsubj" in displacy.render(doc) and nlp("Tides turn.")[0].morph.get("Number") == ["Plur"]
+
+
+def test_the_component_takes_a_model_without_entities(tmp_path):
+    (treebank := tmp_path / "train.conllu").write_text(command_line("parse", input=TEXT))
+    recipe, model = ROOT / "tests/fixtures/tiny.toml", tmp_path / "tiny.model"
+    command_line("train", "--recipe", recipe, "--train", treebank, "--dev", treebank, "-o", model)
+    with pytest.raises(chunkpass.Error, match="finds no entities"):
+        chunkpass.Parser(model, annotate="entities")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("chunkpass", config={"model": str(model)})
+    doc = nlp("Tides turn.")
+    assert doc.has_annotation("DEP") and not doc.has_annotation("ENT_IOB")
