@@ -70,7 +70,10 @@ impl Eval {
                         let chunker = Chunker::open(chunker, &model)?;
                         System::Phrases(model.into(), chunker.into())
                     }
-                    _ if self.entities => System::Entities(model.into()),
+                    _ if self.entities => {
+                        chunkpass::Annotations::ENTITIES.check_entities(&model.entity_types())?;
+                        System::Entities(model.into())
+                    }
                     _ => System::Inferred(model.into()),
                 };
                 gold.score(self.column.map(|column| column.get() - 1), system)?.to_string()

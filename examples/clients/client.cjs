@@ -14,8 +14,10 @@ const call = new Parser(process.argv[2], grpc.credentials.createInsecure()).Pars
 
 async function send() {
   let number = 0;
-  for await (const line of readline.createInterface({ input: process.stdin })) {
-    if (!call.write({ documents: [{ id: String(++number), text: Buffer.from(line) }] })) await once(call, "drain");
+  // Latin-1 passes every byte through, so that the server can report bad UTF-8.
+  for await (const line of readline.createInterface({ input: process.stdin.setEncoding("latin1") })) {
+    const document = { id: String(++number), text: Buffer.from(line, "latin1") };
+    if (!call.write({ documents: [document] })) await once(call, "drain");
   }
   call.end();
 }
