@@ -83,6 +83,16 @@ fn tally(keys: &[u64], entries: &mut Vec<Entry>) {
     }
 }
 
+/// Leaves one entry for each key, in order.
+fn add_up(entries: &mut Vec<Entry>) {
+    // This sort finds the sorted stretches and merges them.
+    entries.sort_by_key(|entry| entry.0);
+    entries.dedup_by(|next, kept| {
+        kept.1 = kept.1.saturating_add(if next.0 == kept.0 { next.1 } else { 0 });
+        next.0 == kept.0
+    });
+}
+
 fn empty<T>(bucket: &mut Vec<T>, most_bytes: usize) {
     bucket.clear();
     bucket.shrink_to(most_bytes / size_of::<T>());
@@ -196,19 +206,15 @@ impl Counter {
                     .insert(runs.iter_mut().try_fold(end, |last, run| run.look_ahead().map(|ahead| ahead.min(last)))?);
                 let (due, rest) = singles.split_at(singles.partition_point(|&single| single <= key));
                 tally(due, &mut slice);
+                let of_singles = slice.len();
                 slice.extend(entries.split_off(..entries.partition_point(|entry| entry.0 <= key)).unwrap_or_default());
                 singles = rest;
                 runs.iter_mut().try_for_each(|run| run.take(key, &mut slice))?;
-                // This sort finds the sorted stretches and merges them.
-                slice.sort_by_key(|entry| entry.0);
-                let total =
-                    |same: &[Entry]| (same[0].0, same.iter().fold(0_u64, |sum, entry| sum.saturating_add(entry.1)));
+                if slice.len() > of_singles {
+                    add_up(&mut slice);
+                }
                 // A table's commonest contexts are worked out afresh.
-                slice
-                    .chunk_by(|a, b| a.0 == b.0)
-                    .map(total)
-                    .filter(|entry| entry.0 & COMMONEST != COMMONEST)
-                    .try_for_each(&mut emit)?;
+                slice.iter().copied().filter(|entry| entry.0 & COMMONEST != COMMONEST).try_for_each(&mut emit)?;
             }
         }
         // A bucket keeps its room unless a very common key has swollen it.

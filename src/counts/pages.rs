@@ -92,7 +92,7 @@ impl<W: Write> PageWriter<W> {
     }
 
     /// Keys must rise. Returns whether the entry starts a page.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) -> io::Result<bool> {
         let before = self.used;
         if before > 0 {
@@ -109,7 +109,7 @@ impl<W: Write> PageWriter<W> {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, (key, count): Entry) {
         let (hash, slot) = (key >> SLOT_BITS, key as u16);
         let rise = hash - std::mem::replace(&mut self.hash, hash);

@@ -213,7 +213,7 @@ impl<'a> TableWriter<'a> {
         self.write((key | COMMONEST, count.min(u64::MAX >> SLOT_BITS) << SLOT_BITS | key & COMMONEST))
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, entry: Entry) -> io::Result<()> {
         if self.pages.push(entry)? {
             self.starts[(entry.0 >> (64 - INDEX_BITS)) as usize] += 1;
