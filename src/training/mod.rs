@@ -97,7 +97,7 @@ pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Re
 
     let tables = with_weights(&mut model, &state.optimizer.weights)?;
     let objective = Objective::new(&settings, &data.corpus, &tables);
-    let outputs = objective.outputs();
+    let shares = objective.shares();
     for (step, batch) in
         (0..).zip(batches::batches(&data.corpus, schedule.batch_words, settings.seed.into())).skip(steps_done as usize)
     {
@@ -112,7 +112,7 @@ pub fn train(recipe: &Recipe, run: &Run, mut report: impl FnMut(Progress)) -> Re
             objective.gradient(weights, &layers, paragraphs, &mut Rng::with_seed(*seed))
         };
         let shards: Vec<_> = batch.par_iter().with_max_len(1).map(gradient).collect();
-        optimizer.step(&shards, plateau.rate(schedule, step), schedule.weight_decay, (&outputs, schedule.body_rate));
+        optimizer.step(&shards, plateau.rate(schedule, step), schedule.weight_decay, &shares);
         let losses = std::array::from_fn(|part| shards.iter().map(|shard| shard.losses[part]).sum());
         report(Progress::Stepped { words: shards.iter().map(|shard| shard.words).sum(), losses });
 

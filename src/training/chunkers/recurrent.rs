@@ -15,7 +15,7 @@ use crate::{
         network::{
             losses,
             matrix::add,
-            optimizer::Optimizer,
+            optimizer::{Optimizer, Shares},
             tape::Tape,
             weights::{Dense, Weights},
         },
@@ -91,7 +91,12 @@ pub fn train(
             };
             let shards: Vec<_> = shards.into_par_iter().map(gradient).collect();
             let rate = if settings.init.is_some() { TUNING_RATE } else { RATE };
-            optimizer.step(&shards, rate * (20.0 * done + 0.05).min(1.0 - done), 0.02, (&[], 1.0));
+            optimizer.step(
+                &shards,
+                rate * (20.0 * done + 0.05).min(1.0 - done),
+                0.02,
+                &Shares::even(1.0, shape_list.len()),
+            );
         }
         after_epoch(epoch, &|| rounded(&optimizer.weights))?;
     }

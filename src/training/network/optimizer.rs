@@ -30,6 +30,18 @@ pub struct Optimizer {
     pub steps: u64,
 }
 
+/// How much of the rate each part takes.
+pub struct Shares {
+    pub embeddings: f32,
+    pub layers: Vec<f32>,
+}
+
+impl Shares {
+    pub fn even(share: f32, layers: usize) -> Self {
+        Shares { embeddings: share, layers: vec![share; layers] }
+    }
+}
+
 /// The settings of one step.
 #[derive(Clone, Copy)]
 struct Update {
@@ -74,8 +86,8 @@ impl Optimizer {
         Optimizer { means: weights.zeros_like(), squares: weights.zeros_like(), weights, steps: 0 }
     }
 
-    /// Takes one step against the sum of `shards`. Embeddings, and layers that are not among the `outputs`, take only a share of the `rate`.
-    pub fn step(&mut self, shards: &[Gradient], rate: f32, weight_decay: f32, (outputs, share): (&[usize], f32)) {
+    /// Takes one step against the sum of `shards`.
+    pub fn step(&mut self, shards: &[Gradient], rate: f32, weight_decay: f32, shares: &Shares) {
         let sum = |layer: usize| {
             let mut sum = shards[0].layers[layer].clone();
             shards[1..].iter().for_each(|shard| add(&mut sum.values, &shard.layers[layer].values));
@@ -89,14 +101,14 @@ impl Optimizer {
         let warmth = |beta: f32| 1.0 - beta.powf(self.steps as f32);
         let scale = 1.0 / words.max(norm / MAX_NORM);
         let unbias = warmth(BETAS[1]).sqrt() / warmth(BETAS[0]);
-        let [full, update] =
-            [rate, share * rate].map(|rate| Update { scale, rate, unbias, shrink: 1.0 - rate * weight_decay });
+        let at = |share: f32| Update { scale, rate: share * rate, unbias, shrink: 1.0 - share * rate * weight_decay };
+        let update = at(shares.embeddings);
         let (weights, means, squares) = (&mut self.weights, &mut self.means, &mut self.squares);
         (&layers, &mut weights.layers, &mut means.layers, &mut squares.layers)
             .into_par_iter()
             .with_max_len(1)
             .enumerate()
-            .for_each(|(layer, (g, w, m, s))| if outputs.contains(&layer) { full } else { update }.layer(g, w, m, s));
+            .for_each(|(layer, (g, w, m, s))| at(shares.layers[layer]).layer(g, w, m, s));
 
         let mut sparse = vec![0.0; weights.sparse.len()];
         shards.iter().flat_map(|shard| &shard.sparse).for_each(|&(index, term)| sparse[index as usize] += term);

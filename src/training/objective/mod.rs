@@ -9,6 +9,7 @@ use super::{
     network::{
         losses::{self, loss},
         matrix::Matrix,
+        optimizer::Shares,
         tape::{Node, Tape},
         weights::{Dense, Weights, numbered},
     },
@@ -91,11 +92,17 @@ impl<'a> Objective<'a> {
         }
     }
 
-    /// The layers that have an output for each tag, entity label or relation.
-    pub fn outputs(&self) -> Vec<usize> {
-        let Network { tags, entities, inside, outside, standard, .. } = &self.network;
-        let heads = tags.iter().chain(entities).chain(inside.iter().chain(outside).map(|attacher| &attacher.labels));
-        heads.map(|head| head.output).chain(standard.iter().map(|network| network.output)).collect()
+    /// The layers that choose relations take the whole rate, since a new one starts far behind. A new tag starts
+    /// beside its nearest, so those that choose tags and entities take a share between that and the body's.
+    pub fn shares(&self) -> Shares {
+        let (network, body) = (&self.network, self.settings.training.body_rate);
+        let mut shares = Shares::even(body, network.list(|_| ()).len());
+        network.tags.iter().chain(&network.entities).for_each(|head| shares.layers[head.output] = body.sqrt());
+        let labels = network.inside.iter().chain(&network.outside).map(|attacher| attacher.labels.output);
+        labels
+            .chain(network.standard.iter().map(|standard| standard.output))
+            .for_each(|layer| shares.layers[layer] = 1.0);
+        shares
     }
 
     pub fn gradient(&self, weights: &Weights, layers: &[Dense], paragraphs: &[&Paragraph], rng: &mut Rng) -> Gradient {

@@ -41,6 +41,10 @@ pub fn settings(recipe: &Recipe, corpus: &Corpus, init: Option<&Model>) -> Resul
             name: sized.name,
             ..old
         };
+        // A new name for a function word's relation should not change its chunk, or the inside parser would never learn it.
+        let is_new =
+            |relation: &String| !model.labels.deprels.iter().any(|old| old == relation || universal(old) == relation);
+        sized.chunks.relations.extend(chunk_relations(corpus).into_iter().filter(is_new));
         // Tags that lack a column which the model has would teach it to leave that out.
         let data_has = |column: usize| corpus.tags.strings.iter().any(|tag| tag.split('\t').nth(column) != Some("_"));
         let model_has =
@@ -138,9 +142,9 @@ fn adapting(base: Schedule, old: &Schedule, words: usize, new_relations: bool) -
     let batch_words = (words / 10).clamp(200, base.batch_words);
     let steps = (15 * words / batch_words).clamp(if new_relations { 200 } else { 30 }, 6000) as u64;
     // A network that had data enough to need no dropout is wrecked by any. It also knows more than it can learn here, so
-    // little but its classifiers may move: at their rate, 400 sentences cost `en-fast` over a point of LAS.
+    // little but its classifiers may move: with all at 0.001, 400 sentences cost `en-fast` over a point of LAS.
     let is_settled = old.dropout == 0.0;
-    let learning_rate = if new_relations { 0.004 } else { 0.001 };
+    let learning_rate = if new_relations { 0.004 } else { 0.001 } * if is_settled { 4.0 } else { 1.0 };
     Schedule {
         steps,
         patience: 0,
