@@ -87,7 +87,10 @@ impl Chunker {
     #[doc(hidden)]
     pub fn recognises(path: &Path) -> bool {
         let mut start = vec![];
-        let _ = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+        // What is read from a pipe would be lost to whoever opens it next.
+        if path.is_file() {
+            let _ = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+        }
         Self::BUILT_IN.iter().any(|name| path == Path::new(name))
             || path.extension().is_some_and(|extension| extension == "grammar")
             || start.starts_with(CHUNKER_FILE.marker)

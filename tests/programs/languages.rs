@@ -22,6 +22,8 @@ fn a_treebank_alone_gives_a_model_that_says_what_it_is() {
     folder.write("en_harbour-ud-train.conllu", folder.read("dev.conllu"));
     let log = folder.run("train --train en_harbour-ud-train.conllu -o quay.model --set licence=CC0").ok().log;
     let info = folder.run("info quay.model").ok();
+    #[cfg(unix)]
+    assert_eq!(folder.pipe("info /dev/stdin", folder.read("quay.model")).ok().text(), info.text());
     for fact in [
         "name      quay\nlanguage  en\nlicence   CC0\ntrain     en_harbour-ud-train.conllu: ",
         "held out",
