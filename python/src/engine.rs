@@ -104,7 +104,8 @@ impl Engine {
         if model.reads_tags() && markup != Markup::Conllu {
             return Err(PyValueError::new_err("this model reads tagged words, so it needs format=\"conllu\""));
         }
-        options.annotations.check_entities(&model.entity_types()).map_err(raise)?;
+        let entity_types = model.entity_types();
+        options.annotations.check_entities(&entity_types).map_err(raise)?;
         options.chunker = request
             .chunker
             .map(|name| Chunker::open(name, &model))
@@ -115,7 +116,7 @@ impl Engine {
         Ok(Engine {
             options,
             markup,
-            entity_types: model.entity_types(),
+            entity_types,
             engine: OnceLock::new(),
             local: Some(Local { model: model.into(), threads, parsers: Mutex::default() }),
         })

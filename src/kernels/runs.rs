@@ -27,7 +27,7 @@ impl Run {
 
 /// As few runs as will do for panels of so many `quads`, if inputs lie within `depth` of zero.
 pub fn of(weights: &[WeightQuads], quads: usize, depth: usize) -> Vec<Run> {
-    let most = (i16::MAX as usize * MAX_DEPTH / (usize::from(ZERO) * depth.max(1))) as u16;
+    let most = MAX_RUN_WEIGHT * MAX_DEPTH as u16 / depth.max(1) as u16;
     let (mut runs, mut sizes) = (Vec::<Run>::new(), [0; 2 * LANES]);
     for (k, weights) in (0..quads).cycle().zip(weights) {
         let pairs = weights.0.as_flattened().as_chunks::<2>().0;

@@ -8,7 +8,7 @@ use crate::{
     memo::{Key, Memo},
 };
 
-/// The tables start afresh once they are this large. Five English words in six are then found in them.
+/// The tables start afresh once they are this large.
 const MAX_BYTES: usize = 8 << 20;
 
 /// Tables with a row for each form that a thread has met, with each spacing or given tag.
